@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace skysharp {
+
+/// A fault in what the user gave us: an option or a file. The program exits with status 2.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+  InputError(const std::string& file, const std::string& cause)
+      : std::runtime_error(file + ": " + cause) {}
+};
+
+}  // namespace skysharp

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+
+#include <Eigen/Core>
+
+namespace skysharp {
+
+using Index = Eigen::Index;
+
+/// Pixels are indexed (row, column), which is FITS's (y - 1, x - 1).
+using Image = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using ImageView = Eigen::Ref<const Image>;
+using Mask = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// A rectangle of pixels. It may reach outside the image that it refers to.
+struct Box {
+  Index top = 0;
+  Index left = 0;
+  Index rows = 0;
+  Index cols = 0;
+
+  /// The box whose pixel [rows / 2, cols / 2] is (row, col).
+  static Box around(Index row, Index col, Index rows, Index cols) {
+    return {row - rows / 2, col - cols / 2, rows, cols};
+  }
+  template <class Array>
+  static Box of(const Array& image) {
+    return {0, 0, image.rows(), image.cols()};
+  }
+
+  [[nodiscard]] Index bottom() const { return top + rows; }
+  [[nodiscard]] Index right() const { return left + cols; }
+  [[nodiscard]] Index area() const { return rows * cols; }
+  [[nodiscard]] bool empty() const { return rows <= 0 || cols <= 0; }
+  [[nodiscard]] bool contains(Index row, Index col) const {
+    return row >= top && row < bottom() && col >= left && col < right();
+  }
+  [[nodiscard]] bool contains(const Box& other) const { return (*this & other) == other; }
+  [[nodiscard]] Box resized(Index new_rows, Index new_cols) const {
+    return around(top + rows / 2, left + cols / 2, new_rows, new_cols);
+  }
+  [[nodiscard]] Box grown(Index margin) const {
+    return {top - margin, left - margin, rows + 2 * margin, cols + 2 * margin};
+  }
+  /// The same pixels, counted from the corner of `frame`.
+  [[nodiscard]] Box within(const Box& frame) const {
+    return {top - frame.top, left - frame.left, rows, cols};
+  }
+
+  /// The overlap.
+  friend Box operator&(const Box& a, const Box& b) {
+    const Index top = std::max(a.top, b.top);
+    const Index left = std::max(a.left, b.left);
+    return {top, left, std::max<Index>(std::min(a.bottom(), b.bottom()) - top, 0),
+            std::max<Index>(std::min(a.right(), b.right()) - left, 0)};
+  }
+  /// The smallest box that holds both.
+  friend Box operator|(const Box& a, const Box& b) {
+    if (a.empty() || b.empty()) return a.empty() ? b : a;
+    const Index top = std::min(a.top, b.top);
+    const Index left = std::min(a.left, b.left);
+    return {top, left, std::max(a.bottom(), b.bottom()) - top,
+            std::max(a.right(), b.right()) - left};
+  }
+  bool operator==(const Box&) const = default;
+};
+
+/// A view of the pixels in `box`, which must lie inside the image.
+template <class Array>
+auto crop(Array& image, const Box& box) {
+  return image.block(box.top, box.left, box.rows, box.cols);
+}
+
+/// A copy of the pixels in `box`, with `outside` where the image has none.
+inline Image cut(const ImageView& image, const Box& box, float outside = 0) {
+  const Box overlap = box & Box::of(image);
+  if (overlap == box) return crop(image, box);
+  Image result = Image::Constant(box.rows, box.cols, outside);
+  if (!overlap.empty()) crop(result, overlap.within(box)) = crop(image, overlap);
+  return result;
+}
+
+/// Part of a larger image that is zero elsewhere.
+struct Patch {
+  Box box;
+  Image pixels;
+
+  [[nodiscard]] Image in(const Box& frame) const { return cut(pixels, frame.within(box)); }
+};
+
+/// The coordinates first, first + step, ... of `count` samples along one axis.
+inline Eigen::ArrayXf axis(Index count, double first, double step = 1) {
+  return (Eigen::ArrayXd::LinSpaced(count, 0, static_cast<double>(count - 1)) * step + first)
+      .cast<float>();
+}
+
+/// The image whose pixel (row, col) is down(row) * across(col).
+inline Image outer(const Eigen::ArrayXf& down, const Eigen::ArrayXf& across) {
+  return (down.matrix() * across.matrix().transpose()).array();
+}
+
+/// False if any pixel is NaN or infinite. Unlike Eigen's allFinite, it is vectorised.
+inline bool all_finite(const ImageView& image) { return (image * 0.F).sum() == 0.F; }
+
+constexpr Index round_up(Index value, Index multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace skysharp

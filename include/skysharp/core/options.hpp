@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace skysharp {
+
+using Path = std::filesystem::path;
+
+/// One setting, under the name that it has both in TOML files and on the command line. Its
+/// default is the value that it points to at first.
+struct Option {
+  struct Range {
+    double low = std::numeric_limits<double>::lowest();
+    double high = std::numeric_limits<double>::max();
+  };
+
+  std::string name;
+  std::variant<bool*, std::int64_t*, double*, std::string*, Path*, std::vector<std::int64_t>*> value;
+  std::string help;
+  Range range{};
+  std::string unit{};
+  std::vector<std::string> choices{};
+  /// False if it changes only how the work is done, so that a resumed job may differ in it.
+  bool shapes_result = true;
+
+  [[nodiscard]] Option one_of(std::vector<std::string> allowed) && {
+    choices = std::move(allowed);
+    return std::move(*this);
+  }
+  [[nodiscard]] Option operational() && {
+    shapes_result = false;
+    return std::move(*this);
+  }
+};
+
+using Options = std::vector<Option>;
+
+/// The options that every command has.
+Option overwrite_option(bool& overwrite);
+Option threads_option(std::int64_t& threads);
+
+/// Sets options from a TOML file, whose paths are relative to itself.
+void load_toml(const Path& file, const Options& options);
+
+/// Throws InputError for the first value that is out of range.
+void validate(const Options& options);
+
+/// The value as TOML writes it.
+std::string to_toml(const Option& option);
+std::string to_toml(const Options& options);
+
+/// Named facts that must be the same for interrupted work to continue.
+struct Fingerprint {
+  std::map<std::string, std::string> facts;
+
+  /// Holds the options that shape the result.
+  explicit Fingerprint(const Options& options);
+  [[nodiscard]] std::string text() const;
+  /// Throws an InputError about `file` that names what differs from an earlier `text()`.
+  void require_same(const std::string& earlier, const Path& file) const;
+};
+
+}  // namespace skysharp

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "skysharp/core/options.hpp"
+
+namespace skysharp::io {
+
+/// Throws InputError unless the file exists, is not empty, and can be read.
+void require_readable(const Path& file);
+/// Throws InputError unless a file of that name can be made, and none exists or `overwrite`.
+void require_writable(const Path& file, bool overwrite);
+
+/// The first `count` bytes, or all if there are fewer.
+std::string read_start(const Path& file, std::size_t count);
+std::string read_all(const Path& file);
+void write_all(const Path& file, const std::string& text);
+
+/// Renames a finished file once it is on disk, so that `to` is always whole, even after a crash.
+void publish(const Path& from, const Path& to);
+
+Path with_suffix(Path path, const std::string& suffix);
+
+std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed = 0);
+/// The XXH3 hash of a small file, in hexadecimal.
+std::string file_checksum(const Path& file);
+
+/// Claims a file for this process until it ends, however it ends.
+class FileLock {
+ public:
+  /// Throws an InputError that names `guarded` if another process holds the lock.
+  FileLock(const Path& lock, const Path& guarded);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace skysharp::io

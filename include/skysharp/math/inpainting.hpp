@@ -1,0 +1,16 @@
+#pragma once
+
+#include "skysharp/core/image.hpp"
+
+namespace skysharp::math {
+
+/// Replaces each run of non-finite pixels by a straight line between its two ends, along the rows
+/// and then along the columns. The image is taken to be periodic.
+void bridge_gaps(Image& image);
+
+/// Moves the pixels where `missing` is 1 to their most probable values, given the others, under
+/// the stationary Gaussian prior whose inverse power spectrum is `precision`. It stops when the
+/// gradient is below `tolerance` at all of them.
+void inpaint(Image& image, const Image& missing, const Image& precision, float tolerance);
+
+}  // namespace skysharp::math

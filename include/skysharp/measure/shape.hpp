@@ -1,0 +1,32 @@
+#pragma once
+
+#include <complex>
+#include <optional>
+
+#include "skysharp/core/image.hpp"
+
+namespace skysharp::measure {
+
+/// A round Gaussian, with its centre in the image's own zero-based pixels.
+struct Aperture {
+  double row = 0;
+  double col = 0;
+  double sigma = 2;
+};
+
+struct Shape {
+  Aperture aperture;  ///< centred on the object, and matched to it unless that is too small
+  double size = 0;    ///< the sigma of the Gaussian that has the same weighted moments
+};
+
+/// Adapts a round Gaussian weight to the light around `start`. Empty if there is none, or if the
+/// weight runs off the image.
+std::optional<Shape> adaptive_shape(const ImageView& image, Aperture start);
+
+/// The reduced shear g1 + i g2 by Kaiser, Squires and Broadhurst (1995), with the full
+/// polarisability tensor, of an object seen through a round Gaussian PSF. Empty if the object is
+/// unresolved or the estimate reaches 1.
+std::optional<std::complex<double>> ksb_shear(const ImageView& image, const Aperture& aperture,
+                                              double psf_sigma);
+
+}  // namespace skysharp::measure

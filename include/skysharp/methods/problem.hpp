@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+
+#include "skysharp/core/observation.hpp"
+#include "skysharp/math/fft.hpp"
+
+namespace skysharp::methods {
+
+/// L in the Tikhonov filter H* / (|H|^2 + lambda L).
+enum class Penalty : std::uint8_t {
+  identity,  ///< the paper's, which loses flux: Sureau et al. (2020), Eq. 11
+  smooth,    ///< (|f| / 0.1)^3 + 1e-4, and nothing on the total flux
+};
+
+/// How well a restoration explains the data.
+struct Fit {
+  float snr;   ///< the norm of the reconvolved result over the noise
+  float chi2;  ///< for each observed pixel of the window
+};
+
+/// One window of an observation in Fourier space, whitened, and in units of the noise's sigma.
+/// Missing pixels are filled, and light that crosses the window's edge is continued beyond it, so
+/// that neither rings.
+class Problem {
+ public:
+  /// A window's sides are multiples of this, which suits both the transforms and the networks.
+  static constexpr Index kGranularity = 8;
+
+  /// The window may reach beyond the observation, which must outlive the problem.
+  Problem(const Observation& observation, const Box& window);
+
+  [[nodiscard]] const Observation& observation() const { return observation_; }
+  [[nodiscard]] const Box& window() const { return window_; }
+
+  /// See math::sure_lambda.
+  [[nodiscard]] float sure_lambda(Penalty penalty, float caution = 1) const;
+
+  /// A Tikhonov filter, followed by the target PSF.
+  struct Filter {
+    Image gain;  ///< G / (|H|^2 + lambda L)
+  };
+  [[nodiscard]] Filter filter(Penalty penalty, float lambda) const;
+  /// The filtered window.
+  [[nodiscard]] Image apply(const Filter& filter) const;
+  /// The sigma of the noise in that image.
+  [[nodiscard]] float noise_after(const Filter& filter) const;
+  /// The peak of a filtered point source, as a fraction of the target's.
+  [[nodiscard]] float sharpness(const Filter& filter) const;
+
+  [[nodiscard]] Fit fit(const Image& restored) const;
+
+ private:
+  [[nodiscard]] Image penalty_of(Penalty penalty) const;
+  [[nodiscard]] float mean_over_modes(const Image& values) const;
+  void set_data(const Image& pixels);
+  void fill(Image& pixels);
+
+  const Observation& observation_;
+  Box window_;
+  Box grid_;  ///< the window, with a margin if light crosses its edge
+  const math::Frequencies* frequencies_ = nullptr;
+  float observed_pixels_ = 0;
+  math::Spectrum whitener_;  ///< empty for white noise
+  math::Spectrum psf_;       ///< H
+  math::Spectrum data_;      ///< Y
+  math::Spectrum matched_;   ///< H* Y
+  Image psf_power_;
+  Image data_power_;  ///< in units of the noise's
+};
+
+}  // namespace skysharp::methods

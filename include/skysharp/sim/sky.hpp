@@ -1,0 +1,26 @@
+#pragma once
+
+#include "skysharp/core/random.hpp"
+#include "skysharp/math/fft.hpp"
+
+namespace skysharp::sim {
+
+/// A square, periodic piece of sky of even size, within the pixel grid's band of frequencies.
+/// Positions are zero-based pixels.
+struct Sky {
+  math::Spectrum spectrum;
+
+  /// A point source of unit flux.
+  static Sky star(Index size, double row, double col);
+  /// A galaxy of unit flux and about that half-light radius: an elliptical, or a disc that may
+  /// have a bulge, a bar, arms, clumps and knots.
+  static Sky galaxy(Random& random, Index size, double row, double col, double radius);
+
+  [[nodiscard]] Image through(const ImageView& psf) const;
+  /// What a perfect restoration gives.
+  [[nodiscard]] Image through_target() const;
+};
+
+Image white_noise(Random& random, Index rows, Index cols);
+
+}  // namespace skysharp::sim

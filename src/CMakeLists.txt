@@ -1,0 +1,42 @@
+# A layer is a folder here and one in include/skysharp. It sees only the layers that it USES, and
+# keeps its third-party LIBRARIES to itself.
+function(add_layer name)
+  cmake_parse_arguments(layer "" "" "USES;LIBRARIES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(TRANSFORM layer_USES PREPEND skysharp_)
+  add_library(skysharp_${name} STATIC ${sources})
+  target_link_libraries(skysharp_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
+endfunction()
+
+add_layer(core LIBRARIES fmt::fmt tomlplusplus::tomlplusplus)
+add_layer(math USES core LIBRARIES PkgConfig::fftw)
+add_layer(nn USES core LIBRARIES ${DNNL_LIBRARY} hwy::hwy OpenMP::OpenMP_CXX)
+add_layer(methods USES math nn)
+add_layer(measure USES math)
+add_layer(sim USES math)
+add_layer(io USES core LIBRARIES
+  fmt::fmt HDF5::HDF5 MPI::MPI_CXX PkgConfig::cfitsio PkgConfig::wcslib PkgConfig::xxhash)
+#add_layer(survey USES io measure LIBRARIES fmt::fmt)
+add_layer(parallel USES core LIBRARIES MPI::MPI_CXX OpenMP::OpenMP_CXX)
+add_layer(pipeline USES methods parallel sim io measure LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
+
+target_include_directories(skysharp_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(skysharp_core PUBLIC Eigen3::Eigen)
+target_compile_definitions(skysharp_core PUBLIC
+  EIGEN_DONT_PARALLELIZE SKYSHARP_VERSION="${PROJECT_VERSION}")
+
+target_include_directories(skysharp_nn PRIVATE .)
+target_include_directories(skysharp_nn SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+# The kernels keep vectors in arrays, which those of a length set at run time cannot be.
+target_compile_definitions(skysharp_nn PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+add_executable(skysharp cli/main.cpp cli/arguments.cpp)
+target_link_libraries(skysharp PRIVATE skysharp_pipeline CLI11::CLI11 fmt::fmt)
+install(TARGETS skysharp DESTINATION bin)
+
+# The build tree is laid out as an installation is, so the program finds its models in one way.
+set_target_properties(skysharp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/skysharp)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models ${PROJECT_BINARY_DIR}/share/skysharp/models SYMBOLIC)
+file(CREATE_LINK bin/skysharp ${PROJECT_BINARY_DIR}/skysharp SYMBOLIC)

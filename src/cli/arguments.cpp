@@ -1,0 +1,77 @@
+#include "arguments.hpp"
+
+#include <sstream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "skysharp/core/error.hpp"
+
+namespace skysharp::cli {
+namespace {
+
+std::string describe(const Option& option) {
+  std::vector<std::string> notes;
+  if (!option.choices.empty()) notes.push_back(fmt::to_string(fmt::join(option.choices, "|")));
+  if (option.range.high < Option::Range().high) {
+    notes.push_back(fmt::format("{} to {}{}{}", option.range.low, option.range.high,
+                                option.unit.empty() ? "" : " ", option.unit));
+  }
+  if (const std::string value = to_toml(option); value != "\"\"") notes.push_back("default " + value);
+  return notes.empty() ? option.help : fmt::format("{} ({})", option.help, fmt::join(notes, "; "));
+}
+
+void bind(CLI::App& app, const Option& option, bool* value) {
+  app.add_flag(fmt::format(fmt::runtime(*value ? "--{0},!--no-{0}" : "--{0}"), option.name), *value,
+               describe(option));
+}
+
+void bind(CLI::App& app, const Option& option, Path* value) {
+  app.add_option_function<std::string>(
+         "--" + option.name, [value](const std::string& text) { *value = text; }, describe(option))
+      ->type_name("FILE");
+}
+
+template <class Value>
+void bind(CLI::App& app, const Option& option, Value* value) {
+  app.add_option("--" + option.name, *value, describe(option));
+}
+
+}  // namespace
+
+Request parse(const std::vector<std::string>& arguments, const std::vector<Command>& commands) {
+  CLI::App app("Removes the telescope's blur from every galaxy in a survey.", "skysharp");
+  app.set_version_flag("--version", "skysharp " SKYSHARP_VERSION);
+  app.require_subcommand(0, 1);
+  std::string file;
+  for (const Command& command : commands) {
+    CLI::App& parser = *app.add_subcommand(command.name, command.summary);
+    parser.add_option("settings", file, "A TOML file of the options below")->type_name("FILE");
+    for (const Option& option : command.options) {
+      std::visit([&](auto* value) { bind(parser, option, value); }, option.value);
+    }
+  }
+  const auto read_arguments = [&] { app.parse(std::vector(arguments.rbegin(), arguments.rend())); };
+
+  try {
+    read_arguments();
+  } catch (const CLI::Success& request) {
+    std::ostringstream reply;
+    app.exit(request, reply, reply);
+    return {.reply = reply.str()};
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + " (see --help)");
+  }
+  for (const Command& command : commands) {
+    if (!app.got_subcommand(command.name)) continue;
+    if (!file.empty()) {
+      load_toml(file, command.options);
+      read_arguments();
+    }
+    validate(command.options);
+    return {&command};
+  }
+  throw InputError("a command is needed (see --help)");
+}
+
+}  // namespace skysharp::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "skysharp/core/options.hpp"
+#include "skysharp/pipeline/outcome.hpp"
+
+namespace skysharp::cli {
+
+struct Command {
+  std::string name;
+  std::string summary;
+  Options options;
+  std::function<pipeline::Outcome()> action;
+};
+
+/// A command whose options are set and valid, or else the text of --help or --version.
+struct Request {
+  const Command* command = nullptr;
+  std::string reply{};
+};
+
+/// The command line overrides the command's TOML file. Throws InputError.
+Request parse(const std::vector<std::string>& arguments, const std::vector<Command>& commands);
+
+}  // namespace skysharp::cli

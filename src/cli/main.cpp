@@ -1,0 +1,47 @@
+#include <cstdio>
+
+#include <fmt/format.h>
+#include <malloc.h>
+
+#include "arguments.hpp"
+#include "skysharp/pipeline/train.hpp"
+
+namespace skysharp::cli {
+namespace {
+
+using pipeline::Outcome;
+
+Outcome execute(const parallel::World& world, const std::vector<std::string>& arguments) {
+  pipeline::TrainSettings train;
+  const std::vector<Command> commands{
+      {"train", "Train a network on simulated stamps", train.options(),
+       [&] { return pipeline::train(world, train); }},
+  };
+  Request request;
+  world.together([&] { request = parse(arguments, commands); });
+  if (request.command != nullptr) return request.command->action();
+  if (world.root()) fmt::print("{}", request.reply);
+  return Outcome::complete;
+}
+
+}  // namespace
+}  // namespace skysharp::cli
+
+int main(int argc, char** argv) {
+  using skysharp::pipeline::Outcome;
+  // Stamps come and go by the thousand. Keep their memory, or each costs page faults.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+
+  const skysharp::parallel::World world;
+  try {
+    return static_cast<int>(skysharp::cli::execute(world, {argv + 1, argv + argc}));
+  } catch (const skysharp::parallel::SharedError& error) {
+    if (world.root()) std::fprintf(stderr, "skysharp: %s\n", error.what());
+    return static_cast<int>(error.bad_input ? Outcome::bad_input : Outcome::failed);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "skysharp: %s\n", error.what());
+    if (world.size() > 1) skysharp::parallel::World::abort(static_cast<int>(Outcome::failed));
+    return static_cast<int>(Outcome::failed);
+  }
+}

@@ -1,0 +1,155 @@
+#include "skysharp/core/options.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "skysharp/core/error.hpp"
+
+namespace skysharp {
+namespace {
+
+using Integers = std::vector<std::int64_t>;
+
+template <class Value>
+bool assign(const toml::node& node, const Path& /*folder*/, Value& value) {
+  const bool convertible = node.is_boolean() == std::is_same_v<Value, bool>;
+  const auto found = convertible ? node.value<Value>() : std::nullopt;
+  if (found) value = *found;
+  return found.has_value();
+}
+
+bool assign(const toml::node& node, const Path& folder, Path& value) {
+  const auto text = node.value<std::string>();
+  if (text) value = text->empty() ? Path() : folder / *text;
+  return text.has_value();
+}
+
+bool assign(const toml::node& node, const Path& /*folder*/, Integers& values) {
+  const toml::array* array = node.as_array();
+  if (array == nullptr || !(array->empty() || array->is_homogeneous<std::int64_t>())) return false;
+  values.clear();
+  for (const toml::node& element : *array) values.push_back(element.value_or(std::int64_t{}));
+  return true;
+}
+
+const char* expected(bool* /*value*/) { return "true or false"; }
+const char* expected(std::int64_t* /*value*/) { return "a whole number"; }
+const char* expected(double* /*value*/) { return "a number"; }
+const char* expected(Integers* /*value*/) { return "a list of whole numbers"; }
+const char* expected(void* /*text*/) { return "text in quotes"; }
+
+template <class Value>
+std::string written(const Value& value) {
+  return fmt::format("{}", value);
+}
+std::string written(const std::string& text) {
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return out.str();
+}
+std::string written(const Path& path) { return written(path.string()); }
+std::string written(const Integers& values) { return fmt::format("[{}]", fmt::join(values, ", ")); }
+
+void check_range(const Option& option, double value) {
+  if (value >= option.range.low && value <= option.range.high) return;
+  throw InputError(fmt::format("{} must be from {} to {}, not {}", option.name, option.range.low,
+                               option.range.high, value));
+}
+
+}  // namespace
+
+Option overwrite_option(bool& overwrite) {
+  return Option{"overwrite", &overwrite, "Replace an existing output, and any work towards it"}
+      .operational();
+}
+
+Option threads_option(std::int64_t& threads) {
+  return Option{"threads", &threads, "Threads for each rank; 0 uses the rank's share of the cores",
+                {0, 4096}}
+      .operational();
+}
+
+void load_toml(const Path& file, const Options& options) {
+  if (!is_regular_file(file)) throw InputError(file, "there is no such file");
+  toml::table table;
+  try {
+    table = toml::parse_file(file.string());
+  } catch (const toml::parse_error& error) {
+    throw InputError(file, fmt::format("line {}: not TOML: {}", error.source().begin.line,
+                                       error.description()));
+  }
+  for (const auto& entry : table) {
+    const std::string name(entry.first.str());
+    const toml::node& node = entry.second;
+    const auto fail = [&](const std::string& cause) {
+      throw InputError(file, fmt::format("line {}: {}", entry.first.source().begin.line, cause));
+    };
+    const auto option = std::ranges::find(options, name, &Option::name);
+    if (option == options.end()) fail("there is no option '" + name + "'");
+    std::visit(
+        [&](auto* value) {
+          if (!assign(node, file.parent_path(), *value)) fail(name + " must be " + expected(value));
+        },
+        option->value);
+  }
+}
+
+void validate(const Options& options) {
+  for (const Option& option : options) {
+    if (const auto* real = std::get_if<double*>(&option.value)) check_range(option, **real);
+    if (const auto* whole = std::get_if<std::int64_t*>(&option.value)) {
+      check_range(option, static_cast<double>(**whole));
+    }
+    if (const auto* list = std::get_if<Integers*>(&option.value)) {
+      for (const std::int64_t value : **list) check_range(option, static_cast<double>(value));
+    }
+    const auto* text = std::get_if<std::string*>(&option.value);
+    if (text != nullptr && !option.choices.empty() &&
+        std::ranges::count(option.choices, **text) == 0) {
+      throw InputError(fmt::format("{} must be one of {}, not '{}'", option.name,
+                                   fmt::join(option.choices, ", "), **text));
+    }
+  }
+}
+
+std::string to_toml(const Option& option) {
+  return std::visit([](const auto* value) { return written(*value); }, option.value);
+}
+
+std::string to_toml(const Options& options) {
+  std::string text;
+  for (const Option& option : options) text += option.name + " = " + to_toml(option) + "\n";
+  return text;
+}
+
+Fingerprint::Fingerprint(const Options& options) {
+  for (const Option& option : options) {
+    // A file is known by its content, not by the path to it, which depends on the working folder.
+    const bool names_file = std::holds_alternative<Path*>(option.value);
+    if (option.shapes_result && !names_file) facts[option.name] = to_toml(option);
+  }
+}
+
+std::string Fingerprint::text() const {
+  std::string lines = "\n";
+  for (const auto& [name, value] : facts) lines += name + " = " + written(value) + "\n";
+  return lines;
+}
+
+void Fingerprint::require_same(const std::string& earlier, const Path& file) const {
+  if (earlier == text()) return;
+  std::vector<std::string> changed;
+  for (const auto& [name, value] : facts) {
+    const std::string line = fmt::format("\n{} = {}\n", name, written(value));
+    if (earlier.find(line) == std::string::npos) changed.push_back(name);
+  }
+  throw InputError(file, fmt::format("exists, and was made with a different {}; to start again, "
+                                     "give --overwrite",
+                                     changed.empty() ? "set of options"
+                                                     : fmt::to_string(fmt::join(changed, ", "))));
+}
+
+}  // namespace skysharp

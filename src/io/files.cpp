@@ -1,0 +1,95 @@
+#include "skysharp/io/files.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <system_error>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "skysharp/core/error.hpp"
+
+namespace skysharp::io {
+namespace {
+
+Path folder_of(const Path& file) { return absolute(file).parent_path(); }
+
+void synchronise(const Path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // EINVAL: some file systems cannot synchronise a folder.
+  const int error = descriptor < 0 || (fsync(descriptor) != 0 && errno != EINVAL) ? errno : 0;
+  close(descriptor);
+  if (error != 0) throw std::system_error(error, std::generic_category(), path);
+}
+
+}  // namespace
+
+void require_readable(const Path& file) {
+  if (access(file.c_str(), R_OK) != 0) throw InputError(file, std::strerror(errno));
+  if (!is_regular_file(file)) throw InputError(file, "is not a regular file");
+  if (file_size(file) == 0) throw InputError(file, "is empty");
+}
+
+void require_writable(const Path& file, bool overwrite) {
+  if (access((folder_of(file) / ".").c_str(), W_OK) != 0) {
+    throw InputError(file, fmt::format("cannot be written: {}", std::strerror(errno)));
+  }
+  if (!exists(file)) return;
+  if (!is_regular_file(file)) throw InputError(file, "exists, and is not a regular file");
+  if (!overwrite) throw InputError(file, "exists; to replace it, give --overwrite");
+}
+
+std::string read_start(const Path& file, std::size_t count) {
+  require_readable(file);
+  std::string bytes(std::min<std::size_t>(count, file_size(file)), '\0');
+  if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw InputError(file, "cannot be read");
+  }
+  return bytes;
+}
+
+std::string read_all(const Path& file) { return read_start(file, std::string::npos); }
+
+void write_all(const Path& file, const std::string& text) {
+  if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
+    throw std::system_error(errno, std::generic_category(), file);
+  }
+}
+
+void publish(const Path& from, const Path& to) {
+  synchronise(from);
+  rename(from, to);
+  synchronise(folder_of(to));
+}
+
+Path with_suffix(Path path, const std::string& suffix) { return path += suffix; }
+
+std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::string file_checksum(const Path& file) {
+  const std::string bytes = read_all(file);
+  return fmt::format("{:016x}", checksum(std::as_bytes(std::span(bytes))));
+}
+
+FileLock::FileLock(const Path& lock, const Path& guarded)
+    : descriptor_(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) {
+    throw InputError(guarded, fmt::format("cannot be written: {}", std::strerror(errno)));
+  }
+  // A file system that has no locks fails in another way, and must not stop the job.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw InputError(guarded, "another job is writing it");
+  }
+}
+
+FileLock::~FileLock() { close(descriptor_); }
+
+}  // namespace skysharp::io

@@ -1,0 +1,237 @@
+#include "skysharp/io/hdf5.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include <hdf5.h>
+
+#include "skysharp/core/error.hpp"
+#include "skysharp/io/files.hpp"
+
+namespace skysharp::io {
+namespace {
+
+hid_t native(Type type) {
+  const std::array types{H5T_NATIVE_UINT8, H5T_NATIVE_INT32, H5T_NATIVE_UINT32,
+                         H5T_NATIVE_INT64, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+  return types.at(static_cast<std::size_t>(type));
+}
+
+/// The description of the innermost error on HDF5's stack.
+std::string last_error() {
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) return std::strerror(errno);
+  std::string description;
+  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* text) -> herr_t {
+    if (depth == 0) *static_cast<std::string*>(text) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &description);
+  return description;
+}
+
+hid_t string_type(std::size_t length) {
+  const hid_t type = H5Tcopy(H5T_C_S1);
+  H5Tset_size(type, std::max<std::size_t>(length, 1));
+  H5Tset_strpad(type, H5T_STR_NULLPAD);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  return type;
+}
+
+hid_t simple_space(const std::vector<std::int64_t>& shape) {
+  const std::vector<hsize_t> sizes(shape.begin(), shape.end());
+  return H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr);
+}
+
+}  // namespace
+
+std::size_t size_of(Type type) { return H5Tget_size(native(type)); }
+
+/// Releases an identifier of any kind.
+class Hdf5File::Handle {
+ public:
+  explicit Handle(hid_t id) : id_(id) {}
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() { H5Idec_ref(id_); }
+  hid_t operator*() const { return id_; }
+
+ private:
+  hid_t id_;
+};
+
+template <class Status>
+Status Hdf5File::check(Status status, const std::string& action) const {
+  if (status >= 0) return status;
+  const std::string cause = "cannot " + action + ": " + last_error();
+  if (mode_ == Mode::read) throw InputError(path_, cause);
+  throw std::runtime_error(path_.string() + ": " + cause);
+}
+
+Hdf5File::Hdf5File(Path path, Mode mode) : path_(std::move(path)), mode_(mode) {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // HDF5's own locks fail on Lustre and NFS. Callers guard their outputs with a FileLock.
+  H5Pset_file_locking(*access, false, true);
+  // The oldest superblock has no "open for writing" mark for a killed job to leave behind.
+  H5Pset_libver_bounds(*access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
+  H5Pset_sieve_buf_size(*access, 0);
+  if (mode == Mode::shared) H5Pset_fapl_mpio(*access, MPI_COMM_WORLD, MPI_INFO_NULL);
+  if (mode == Mode::read) require_readable(path_);
+  // MPI-IO takes what precedes a colon for the name of a file system.
+  const bool prefixed = mode == Mode::shared && path_.string().find(':') != std::string::npos;
+  const std::string name = (prefixed ? "ufs:" : "") + path_.string();
+  errno = 0;
+  file_ = check(mode == Mode::create
+                    ? H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)
+                    : H5Fopen(name.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, *access),
+                "open it as HDF5");
+}
+
+Hdf5File::~Hdf5File() {
+  for (const auto& entry : datasets_) H5Dclose(entry.second);
+  if (file_ >= 0) H5Fclose(file_);
+}
+
+void Hdf5File::close() {
+  for (const auto& entry : std::exchange(datasets_, {})) H5Dclose(entry.second);
+  check(H5Fclose(std::exchange(file_, -1)), "finish writing it");
+}
+
+void Hdf5File::flush() { check(H5Fflush(file_, H5F_SCOPE_GLOBAL), "flush it"); }
+
+Hdf5File::Id Hdf5File::dataset(const std::string& name) {
+  if (const auto found = datasets_.find(name); found != datasets_.end()) return found->second;
+  const Id id = check(H5Dopen2(file_, name.c_str(), H5P_DEFAULT), "find " + name);
+  return datasets_[name] = id;
+}
+
+Hdf5File::Id Hdf5File::create_dataset(const std::string& name, Id type, Id space) {
+  const Handle links(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(*links, 1);
+  const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_alloc_time(*layout, H5D_ALLOC_TIME_EARLY);
+  H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
+  H5Pset_obj_track_times(*layout, false);
+  const Id id = check(H5Dcreate2(file_, name.c_str(), type, space, *links, *layout, H5P_DEFAULT),
+                      "create " + name);
+  return datasets_[name] = id;
+}
+
+void Hdf5File::create(const std::string& name, Type type, const std::vector<std::int64_t>& shape) {
+  create_dataset(name, native(type), *Handle(simple_space(shape)));
+}
+
+bool Hdf5File::has(const std::string& name) const {
+  return H5Lexists(file_, name.c_str(), H5P_DEFAULT) > 0;
+}
+
+std::vector<std::int64_t> Hdf5File::shape(const std::string& name) {
+  const Handle space(H5Dget_space(dataset(name)));
+  std::vector<hsize_t> sizes(H5Sget_simple_extent_ndims(*space));
+  H5Sget_simple_extent_dims(*space, sizes.data(), nullptr);
+  return {sizes.begin(), sizes.end()};
+}
+
+std::int64_t Hdf5File::length(const std::string& name) {
+  const std::vector<std::int64_t> sizes = shape(name);
+  if (sizes.size() != 1 || static_cast<std::uintmax_t>(sizes[0]) > file_size(path_)) {
+    throw InputError(path_, name + " has the wrong shape");
+  }
+  return sizes[0];
+}
+
+template <class Transfer>
+void Hdf5File::transfer_rows(const std::string& name, std::int64_t first, std::int64_t count,
+                             Transfer transfer) {
+  if (count == 0) return;
+  std::vector<std::int64_t> part = shape(name);
+  part.at(0) = count;
+  const std::vector<hsize_t> sizes(part.begin(), part.end());
+  std::vector<hsize_t> start(sizes.size());
+  start[0] = first;
+  const Handle in_file(H5Dget_space(dataset(name)));
+  H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr);
+  errno = 0;
+  transfer(dataset(name), *Handle(simple_space(part)), *in_file);
+}
+
+void Hdf5File::write_rows(const std::string& name, Type type, std::int64_t first,
+                          std::int64_t count, const void* values) {
+  transfer_rows(name, first, count, [&](Id data, Id in_memory, Id in_file) {
+    check(H5Dwrite(data, native(type), in_memory, in_file, H5P_DEFAULT, values), "write " + name);
+  });
+}
+
+void Hdf5File::read_rows(const std::string& name, Type type, std::int64_t first, std::int64_t count,
+                         void* values) {
+  transfer_rows(name, first, count, [&](Id data, Id in_memory, Id in_file) {
+    check(H5Dread(data, native(type), in_memory, in_file, H5P_DEFAULT, values), "read " + name);
+  });
+}
+
+void Hdf5File::write_strings(const std::string& name, const std::vector<std::string>& texts,
+                             Id space) {
+  std::size_t width = 1;
+  for (const std::string& text : texts) width = std::max(width, text.size());
+  std::string padded;
+  for (const std::string& text : texts) padded += text + std::string(width - text.size(), '\0');
+  const Handle type(string_type(width));
+  check(H5Dwrite(create_dataset(name, *type, space), *type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                 padded.data()),
+        "write " + name);
+}
+
+void Hdf5File::put_text(const std::string& name, const std::string& text) {
+  write_strings(name, {text}, *Handle(H5Screate(H5S_SCALAR)));
+}
+
+void Hdf5File::put_texts(const std::string& name, const std::vector<std::string>& texts) {
+  write_strings(name, texts, *Handle(simple_space({std::ssize(texts)})));
+}
+
+std::string Hdf5File::get_text(const std::string& name) {
+  const Handle stored(H5Dget_type(dataset(name)));
+  const std::size_t width = H5Tget_size(*stored);
+  if (!shape(name).empty() || width > file_size(path_)) throw InputError(path_, name + " is not text");
+  std::string text(width, '\0');
+  check(H5Dread(dataset(name), *Handle(string_type(width)), H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()),
+        "read " + name);
+  text.resize(std::strlen(text.c_str()));
+  return text;
+}
+
+void Hdf5File::write_attribute(const std::string& object, const std::string& name, Id type,
+                               const void* value) {
+  const Handle attribute(check(H5Acreate_by_name(file_, object.c_str(), name.c_str(), type,
+                                                 *Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT,
+                                                 H5P_DEFAULT, H5P_DEFAULT),
+                               "create " + name));
+  check(H5Awrite(*attribute, type, value), "write " + name);
+}
+
+void Hdf5File::set_attribute(const std::string& object, const std::string& name,
+                             const std::string& text) {
+  // Of variable length, which h5py reads as str.
+  const Handle type(string_type(H5T_VARIABLE));
+  const char* characters = text.c_str();
+  write_attribute(object, name, *type, &characters);
+}
+
+void Hdf5File::set_attribute(const std::string& object, const std::string& name, std::int64_t value) {
+  write_attribute(object, name, H5T_NATIVE_INT64, &value);
+}
+
+std::int64_t Hdf5File::integer_attribute(const std::string& object, const std::string& name) {
+  const Handle attribute(check(
+      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), "find " + name));
+  if (H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) != 1) {
+    throw InputError(path_, name + " is not one number");
+  }
+  std::int64_t value = 0;
+  check(H5Aread(*attribute, H5T_NATIVE_INT64, &value), "read " + name);
+  return value;
+}
+
+}  // namespace skysharp::io

@@ -1,0 +1,135 @@
+#include "skysharp/methods/problem.hpp"
+
+#include <cmath>
+
+#include "skysharp/math/inpainting.hpp"
+#include "skysharp/math/sure.hpp"
+
+namespace skysharp::methods {
+namespace {
+
+constexpr Index kMargin = 8;
+/// The misfit, in sigma, that a filled pixel may keep.
+constexpr float kFillTolerance = 0.3F;
+constexpr float kFillCaution = 1.4F;
+
+/// Whether any strip of 2 x 8 pixels on the border holds light at 4 sigma.
+bool has_bright_border(const Image& pixels, float sigma) {
+  constexpr Index kLength = Problem::kGranularity;
+  const float limit = 4 * sigma * std::sqrt(2.F * kLength);
+  const auto bright = [limit](const auto& strip) { return std::abs(strip.sum()) > limit; };
+  for (Index col = 0; col < pixels.cols(); col += kLength) {
+    if (bright(pixels.block<2, kLength>(0, col)) ||
+        bright(pixels.block<2, kLength>(pixels.rows() - 2, col))) {
+      return true;
+    }
+  }
+  for (Index row = 0; row < pixels.rows(); row += kLength) {
+    if (bright(pixels.block<kLength, 2>(row, 0)) ||
+        bright(pixels.block<kLength, 2>(row, pixels.cols() - 2))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Problem::Problem(const Observation& observation, const Box& window)
+    : observation_(observation), window_(window), grid_(window) {
+  const Noise& noise = observation.noise;
+  Image pixels = cut(observation.pixels, window, kMissing) * (1 / noise.sigma);
+  bool complete = all_finite(pixels);
+  Image bridged = pixels;
+  if (!complete) math::bridge_gaps(bridged);
+  if (has_bright_border(bridged, noise.large_scale_sigma() / noise.sigma)) {
+    grid_ = window.grown(kMargin);
+    pixels = cut(pixels, grid_.within(window), kMissing);
+    complete = false;
+  }
+
+  frequencies_ = &math::frequencies(grid_.rows, grid_.cols);
+  psf_ = math::transfer_function(observation.psf, grid_.rows, grid_.cols);
+  if (!noise.white()) {
+    whitener_ = math::transfer_function(noise.whitener, grid_.rows, grid_.cols);
+    psf_ *= whitener_;
+  }
+  psf_power_ = psf_.abs2();
+  observed_pixels_ = static_cast<float>(pixels.size());
+  if (!complete) fill(pixels);
+  set_data(pixels);
+}
+
+void Problem::set_data(const Image& pixels) {
+  data_ = math::fft(pixels);
+  if (whitener_.size() > 0) data_ *= whitener_;
+  matched_ = psf_.conjugate() * data_;
+  data_power_ = data_.abs2() * (1 / observed_pixels_);
+}
+
+/// The filled pixels are those that the Tikhonov solution predicts, so they do not pull on it.
+/// That solution's lambda depends on them in turn, hence a second round after a large change.
+void Problem::fill(Image& pixels) {
+  const Image missing = 1 - pixels.isFinite().cast<float>();
+  observed_pixels_ = std::max(observed_pixels_ - missing.sum(), 1.F);
+  math::bridge_gaps(pixels);
+  for (int round = 0; round < (grid_ == window_ ? 1 : 2); ++round) {
+    set_data(pixels);
+    const Image penalty = sure_lambda(Penalty::smooth, kFillCaution) * penalty_of(Penalty::smooth);
+    Image precision = penalty / (psf_power_ + penalty);
+    if (whitener_.size() > 0) precision *= whitener_.abs2();
+    math::inpaint(pixels, missing, precision, kFillTolerance);
+  }
+}
+
+Image Problem::penalty_of(Penalty penalty) const {
+  if (penalty == Penalty::identity) return Image::Ones(psf_.rows(), psf_.cols());
+  Image smooth = 1e3F * frequencies_->cubed + 1e-4F;
+  smooth(0, 0) = 1e-12F;
+  return smooth;
+}
+
+float Problem::mean_over_modes(const Image& values) const {
+  return (values * frequencies_->multiplicity).sum() / static_cast<float>(grid_.area());
+}
+
+float Problem::sure_lambda(Penalty penalty, float caution) const {
+  return math::sure_lambda(data_power_, psf_power_ / penalty_of(penalty),
+                           frequencies_->multiplicity, caution);
+}
+
+Problem::Filter Problem::filter(Penalty penalty, float lambda) const {
+  return {frequencies_->target / (psf_power_ + lambda * penalty_of(penalty))};
+}
+
+Image Problem::apply(const Filter& filter) const {
+  Image filtered = math::inverse_fft(matched_, filter.gain);
+  if (grid_ == window_) return filtered;
+  return crop(filtered, window_.within(grid_));
+}
+
+float Problem::noise_after(const Filter& filter) const {
+  return std::sqrt(mean_over_modes(filter.gain * psf_power_ * filter.gain));
+}
+
+float Problem::sharpness(const Filter& filter) const {
+  return mean_over_modes(filter.gain * psf_power_) / mean_over_modes(frequencies_->target);
+}
+
+Fit Problem::fit(const Image& restored) const {
+  math::Spectrum model;
+  if (grid_ == window_) {
+    model = math::fft(restored);
+  } else {  // Light beyond the window is blurred into it. The linear solution stands in for it.
+    Image extended = math::inverse_fft(
+        matched_, filter(Penalty::smooth, sure_lambda(Penalty::smooth, kFillCaution)).gain);
+    crop(extended, window_.within(grid_)) = restored;
+    model = math::fft(extended);
+  }
+  model *= psf_;
+  for (Index i = 0; i < model.size(); ++i) model(i) *= 1 / frequencies_->target(i);
+  return {std::sqrt(mean_over_modes(model.abs2())),
+          mean_over_modes((data_ - model).abs2()) / observed_pixels_};
+}
+
+}  // namespace skysharp::methods

@@ -1,0 +1,44 @@
+#include "skysharp/methods/encoding.hpp"
+
+namespace skysharp::methods {
+namespace {
+
+/// Lambda and the input's norm change with the amount of empty sky, so both come from a region of
+/// this size at most, around the brightest light.
+constexpr Index kReferenceSize = 48;
+constexpr float kInputNorm = 8;
+
+Box reference_region(const Problem& problem) {
+  const Box& window = problem.window();
+  if (window.rows <= kReferenceSize && window.cols <= kReferenceSize) return window;
+  Index row = 0;
+  Index col = 0;
+  problem.apply(problem.filter(Penalty::smooth, 1)).maxCoeff(&row, &col);
+  Box region = Box::around(window.top + row, window.left + col,
+                           std::min(window.rows, kReferenceSize),
+                           std::min(window.cols, kReferenceSize));
+  region.top = std::clamp(region.top, window.top, window.bottom() - region.rows);
+  region.left = std::clamp(region.left, window.left, window.right() - region.cols);
+  return region;
+}
+
+Encoding encode(const Problem& problem) {
+  const Box region = reference_region(problem);
+  const float lambda = region == problem.window()
+                           ? problem.sure_lambda(Penalty::identity)
+                           : Problem(problem.observation(), region).sure_lambda(Penalty::identity);
+  Image solution = problem.apply(problem.filter(Penalty::identity, lambda));
+  const float norm = crop(solution, region.within(problem.window())).matrix().norm();
+  const float scale = std::max(norm / kInputNorm, 1e-20F);
+  solution /= scale;
+  return {.fold = 1,
+          .input = {solution.data(), solution.data() + solution.size()},
+          .basis = std::vector<float>(solution.size(), scale),
+          .base = Image::Zero(solution.rows(), solution.cols())};
+}
+
+}  // namespace
+
+const Preprocessing kTikhonetPreprocessing{"tikhonet", 1, 1, encode};
+
+}  // namespace skysharp::methods

@@ -1,0 +1,61 @@
+#include "kernels.hpp"
+
+#include <algorithm>
+
+#include "skysharp/nn/engine.hpp"
+
+// Vectors in arrays stay in registers only if their loops are unrolled.
+#define SKYSHARP_UNROLL _Pragma("GCC unroll 16")
+
+// Highway includes this file again for each instruction set.
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nn/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "matrix_kernels-inl.hpp"
+#include "pixel_kernels-inl.hpp"
+#include "winograd_kernels-inl.hpp"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace skysharp::nn::HWY_NAMESPACE {
+
+const Kernels* table() {
+  static constexpr Kernels kTable{
+      .multiply = multiply,
+      .add = add,
+      .rectify_backward = rectify_backward,
+      .activate = activate,
+      .activate_backward = activate_backward,
+      .add_affine = add_affine,
+      .sum_moments = sum_moments,
+      .depthwise = depthwise,
+      .depthwise_filter_gradient = depthwise_filter_gradient,
+      .sum_of_four = sum_of_four,
+      .scaled_sum = scaled_sum,
+      .winograd_input = winograd_input,
+      .winograd_output = winograd_output,
+      .winograd_output_adjoint = winograd_output_adjoint,
+  };
+  return &kTable;
+}
+
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace skysharp::nn::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace skysharp::nn {
+
+HWY_EXPORT(table);
+HWY_EXPORT(target_name);
+
+const Kernels& kernels() { return *HWY_DYNAMIC_DISPATCH(table)(); }
+
+std::string instruction_set() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+
+}  // namespace skysharp::nn
+#endif

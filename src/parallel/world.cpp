@@ -1,0 +1,111 @@
+#include "skysharp/parallel/world.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include <mpi.h>
+#include <omp.h>
+#include <sched.h>
+
+#include "skysharp/core/error.hpp"
+
+namespace skysharp::parallel {
+namespace {
+
+/// Defaults for Open MPI, which the user's environment overrides.
+void configure_open_mpi() {
+  // Without a launcher, start no daemon.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  // Open MPI 4.1 can return wrong data from sieved reads: open-mpi/ompi issue 10546.
+  setenv("OMPI_MCA_fbtl_posix_read_datasieving", "0", 0);
+}
+
+/// Each core is divided among the ranks of this node that may run on it.
+int share_of_cores() {
+  std::vector<int> allowed(CPU_SETSIZE);
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  sched_getaffinity(0, sizeof mask, &mask);
+  for (int core = 0; core < CPU_SETSIZE; ++core) allowed[core] = CPU_ISSET(core, &mask) ? 1 : 0;
+
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  std::vector<int> users(CPU_SETSIZE);
+  MPI_Allreduce(allowed.data(), users.data(), CPU_SETSIZE, MPI_INT, MPI_SUM, node);
+  MPI_Comm_free(&node);
+  // OpenMP's count, not the mask's: under OMP_PROC_BIND this thread is bound to one core already.
+  int sharing = 1;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    sharing = std::max(sharing, allowed[core] * users[core]);
+  }
+  return std::max(omp_get_num_procs() / sharing, 1);
+}
+
+}  // namespace
+
+World::World() {
+  configure_open_mpi();
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  MPI_Comm_size(MPI_COMM_WORLD, &size_);
+}
+
+World::~World() { MPI_Finalize(); }
+
+int World::threads(std::int64_t requested) const {
+  const int share = share_of_cores();
+  if (requested > 0) return static_cast<int>(requested);
+  return std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share;
+}
+
+void World::together(const std::function<void()>& action) const {
+  // A report is its kind, its message and a zero.
+  std::string report;
+  try {
+    action();
+  } catch (const InputError& error) {
+    report = std::string("i") + error.what() + '\0';
+  } catch (const std::exception& error) {
+    report = std::string("e") + error.what() + '\0';
+  }
+  const std::vector<char> reports = join(std::vector<char>(report.begin(), report.end()));
+  if (!reports.empty()) throw SharedError(&reports[1], reports[0] == 'i');
+}
+
+void World::on_root(const std::function<void()>& action) const {
+  together([&] {
+    if (root()) action();
+  });
+}
+
+void World::sum(std::span<float> values) const {
+  if (size_ == 1) return;
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM,
+                MPI_COMM_WORLD);
+}
+
+bool World::any(bool condition) const {
+  return !join(std::vector<char>(condition ? 1 : 0)).empty();
+}
+
+std::vector<std::byte> World::join_bytes(std::span<const std::byte> mine) const {
+  const auto count = static_cast<int>(mine.size());
+  std::vector<int> counts(size_);
+  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  std::vector<int> offsets(size_);
+  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
+  std::vector<std::byte> all(offsets.back() + counts.back());
+  if (all.empty()) return all;
+  MPI_Allgatherv(mine.data(), count, MPI_BYTE, all.data(), counts.data(), offsets.data(), MPI_BYTE,
+                 MPI_COMM_WORLD);
+  return all;
+}
+
+void World::abort(int status) {
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
+}
+
+}  // namespace skysharp::parallel

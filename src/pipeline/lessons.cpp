@@ -1,0 +1,103 @@
+#include "lessons.hpp"
+
+#include <cmath>
+
+#include "skysharp/measure/shape.hpp"
+#include "skysharp/sim/psf.hpp"
+#include "skysharp/sim/scene.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+/// PSFs are drawn once and reused, turned and mirrored, since optics take longer than a galaxy.
+constexpr std::int64_t kMostPsfs = 2048;
+/// The scatter of a noise level that was measured on a stamp.
+constexpr float kNoiseError = 0.025F;
+/// How much more than any other pattern an error in flux or ellipticity counts.
+constexpr float kProbeWeight = 12;
+/// A squared error, in units of the noise, below which there is little left to gain.
+constexpr float kErrorFloor = 9;
+
+Image reoriented(Image image, Random& random) {
+  if (random.chance(0.5)) image.transposeInPlace();
+  if (random.chance(0.5)) image.rowwise().reverseInPlace();
+  if (random.chance(0.5)) image.colwise().reverseInPlace();
+  return image;
+}
+
+/// Most of a survey's galaxies are faint, so half of the lessons are.
+double draw_snr(Random& random, const methods::Domain& domain) {
+  const auto within = [&](double snr) { return std::clamp(snr, domain.snr_min, domain.snr_max); };
+  return random.chance(0.5) ? random.log_uniform(within(12), within(200))
+                            : random.log_uniform(domain.snr_min, domain.snr_max);
+}
+
+std::vector<Image> make_probes(const Image& truth) {
+  Index row = 0;
+  Index col = 0;
+  truth.maxCoeff(&row, &col);
+  const auto shape = measure::adaptive_shape(truth, {static_cast<double>(row), static_cast<double>(col)});
+  if (!shape) return {};
+  const measure::Aperture& aperture = shape->aperture;
+  const Eigen::ArrayXf y = axis(truth.rows(), -aperture.row / aperture.sigma, 1 / aperture.sigma);
+  const Eigen::ArrayXf x = axis(truth.cols(), -aperture.col / aperture.sigma, 1 / aperture.sigma);
+  const auto gaussian = [](const Eigen::ArrayXf& offset, float sigma) -> Eigen::ArrayXf {
+    return (offset.square() * (-0.5F / (sigma * sigma))).max(-20.F).exp();
+  };
+  const Eigen::ArrayXf down = gaussian(y, 1);
+  const Eigen::ArrayXf across = gaussian(x, 1);
+  std::vector<Image> probes{outer(gaussian(y, 2), gaussian(x, 2)),
+                            outer(down, across * x.square()) - outer(down * y.square(), across),
+                            outer(down * y, across * x)};
+  for (Image& probe : probes) probe.matrix().normalize();
+  return probes;
+}
+
+}  // namespace
+
+Lessons::Lessons(const TrainSettings& settings, int threads)
+    : settings_(settings),
+      preprocessing_(methods::find_preprocessing(settings.method)),
+      psfs_(std::min(kMostPsfs, settings.epochs * settings.steps * settings.batch)) {
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 8)
+  for (std::int64_t i = 0; i < std::ssize(psfs_); ++i) {
+    Random random(settings.seed, i, Purpose::psf);
+    psfs_[i] = sim::draw_psf(random, settings.domain.fwhm_min, settings.domain.fwhm_max);
+  }
+}
+
+Index Lessons::size(std::int64_t batch, bool validation) const {
+  Random random(settings_.seed, batch, validation ? Purpose::validation_batch : Purpose::training_batch);
+  return settings_.sizes[random() % settings_.sizes.size()];
+}
+
+Lesson Lessons::draw(std::int64_t number, Index size, bool validation) const {
+  Random random(settings_.seed, number,
+                validation ? Purpose::validation_sample : Purpose::training_sample);
+  const Image& chosen = psfs_[random() % psfs_.size()];
+  const Image psf = reoriented(chosen, random);
+  const double snr = draw_snr(random, settings_.domain);
+  sim::Scene scene = sim::draw_varied_scene(random, size, psf, snr);
+  Observation& observation = scene.observation;
+  observation.noise.sigma = std::exp(kNoiseError * random.normal());
+  const methods::Problem problem(observation, Box::of(scene.truth));
+  return {preprocessing_.encode(problem), scene.truth / observation.noise.sigma,
+          observation.pixels.isFinite().cast<float>().max(0.3F), make_probes(scene.truth)};
+}
+
+float Lessons::loss(const Lesson& lesson, const Image& restored, Image& gradient) const {
+  const Image error = restored - lesson.truth;
+  if (settings_.loss == "mse") {
+    const auto pixels = static_cast<float>(error.size());
+    gradient = error * (2 / pixels);
+    return error.square().sum() / pixels;
+  }
+  // The logarithm gives a given fractional gain the same worth at every SNR.
+  gradient = error * lesson.scored;
+  for (const Image& probe : lesson.probes) gradient += kProbeWeight * (probe * error).sum() * probe;
+  const float squared = (gradient * error).sum() + kErrorFloor;
+  gradient *= 2 / squared;
+  return std::log(squared / (lesson.truth.square().sum() + kErrorFloor));
+}
+
+}  // namespace skysharp::pipeline

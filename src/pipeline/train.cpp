@@ -1,0 +1,279 @@
+#include "skysharp/pipeline/train.hpp"
+
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+#include <omp.h>
+
+#include "lessons.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/first_error.hpp"
+#include "skysharp/core/stopwatch.hpp"
+#include "skysharp/io/files.hpp"
+#include "skysharp/nn/optimizer.hpp"
+#include "skysharp/pipeline/model_file.hpp"
+
+namespace skysharp::pipeline {
+
+Options TrainSettings::options() {
+  return {
+      {"output", &output, "The model file to write"},
+      Option{"method", &method, "The method that the model is for"}.one_of({"sharpnet", "tikhonet"}),
+      Option{"family", &design.family, "The kind of network"}.one_of({"xdense", "unet"}),
+      {"widths", &design.widths, "For each level: layers in a dense block, or a U-Net's channels", {1, 512}},
+      {"initial", &initial, "A model of the same design to start from"},
+      {"snr-min", &domain.snr_min, "The lowest SNR to train on", {0.1, 1e6}},
+      {"snr-max", &domain.snr_max, "The highest SNR to train on", {0.1, 1e6}},
+      {"fwhm-min", &domain.fwhm_min, "The narrowest PSF to train on", {1.2, 12}, "pixel"},
+      {"fwhm-max", &domain.fwhm_max, "The widest PSF to train on", {1.2, 12}, "pixel"},
+      {"sizes", &sizes, "Stamp sizes, multiples of 8; each batch draws one", {24, 256}, "pixel"},
+      Option{"loss", &loss, "log of the error in pixels, flux and shape; or the paper's mse"}
+          .one_of({"log", "mse"}),
+      Option{"optimizer", &optimizer, "muon, or the paper's adam"}.one_of({"muon", "adam"}),
+      {"rate", &rate, "The peak learning rate, which then falls linearly to zero", {1e-7, 1}},
+      {"weight-decay", &weight_decay, "Decoupled weight decay", {0, 10}},
+      {"epochs", &epochs, "Epochs; each ends with validation and a checkpoint", {1, 1e6}},
+      {"steps", &steps, "Batches in an epoch", {1, 1e7}},
+      {"batch", &batch, "Stamps in a batch, over all ranks and threads", {1, 1e5}},
+      {"group", &group, "Stamps that one thread takes at once, and that batch norm averages over", {1, 1024}},
+      {"frozen-share", &frozen_share, "The last part of training, in which batch norm's statistics are fixed", {0, 1}},
+      {"validation", &validation, "Stamps in the validation set", {1, 1e6}},
+      {"seed", &seed, "Fixes the first weights and every stamp"},
+      threads_option(threads),
+      overwrite_option(overwrite),
+  };
+}
+
+namespace {
+
+constexpr double kWarmUpShare = 0.02;
+
+void check(const TrainSettings& settings) {
+  if (settings.output.empty()) throw InputError("train needs --output");
+  if (settings.batch % settings.group != 0) throw InputError("batch must be a multiple of group");
+  if (settings.domain.snr_min > settings.domain.snr_max ||
+      settings.domain.fwhm_min > settings.domain.fwhm_max) {
+    throw InputError("snr-min and fwhm-min may not exceed snr-max and fwhm-max");
+  }
+  if (settings.sizes.empty() || std::ranges::any_of(settings.sizes, [](std::int64_t size) {
+        return size % methods::Problem::kGranularity != 0;
+      })) {
+    throw InputError("sizes must list multiples of 8");
+  }
+}
+
+methods::Model first_model(const TrainSettings& settings) {
+  methods::Model model{settings.method, settings.design, settings.domain, {}};
+  model.parameters = model.architecture().initial_parameters(settings.seed);
+  if (settings.initial.empty()) return model;
+  const methods::Model initial = read_model(settings.initial);
+  if (initial.preprocessing != model.preprocessing || initial.design != model.design) {
+    throw InputError(settings.initial, "has another method, family or widths");
+  }
+  model.parameters = initial.parameters;
+  return model;
+}
+
+/// Data-parallel: every thread of every rank takes some of each batch's groups, and every rank
+/// applies the same summed gradient to its own copy of the parameters.
+class Trainer {
+ public:
+  Trainer(const parallel::World& world, TrainSettings& settings, methods::Model model, int threads)
+      : world_(world),
+        settings_(settings),
+        best_(std::move(model)),
+        parameters_(best_.parameters),
+        architecture_(best_.architecture()),
+        optimizer_(architecture_, settings.optimizer == "muon", static_cast<float>(settings.weight_decay)),
+        lessons_(settings, threads),
+        fingerprint_(settings.options()) {
+    for (int thread = 0; thread < threads; ++thread) engines_.emplace_back(architecture_);
+    if (!settings.initial.empty()) fingerprint_.facts["initial"] = io::file_checksum(settings.initial);
+  }
+
+  Outcome run() {
+    const std::int64_t& step = optimizer_.state.steps;
+    Stopwatch watch;
+    double loss = 0;
+    std::int64_t taken = 0;
+    while (step < settings_.epochs * settings_.steps) {
+      loss += take_step();
+      ++taken;
+      const bool stopping = world_.any(stop_requested());
+      if (step % settings_.steps == 0) {
+        const auto count = static_cast<double>(std::exchange(taken, 0));
+        end_epoch(std::exchange(loss, 0) / count, count * static_cast<double>(settings_.batch) / watch.seconds());
+      }
+      if (step % settings_.steps == 0 || stopping) {
+        world_.on_root([&] { save(checkpoint(), /*resumable=*/true); });
+        watch.lap();
+      }
+      if (stopping) return Outcome::stopped;
+    }
+    world_.on_root([&] {
+      save(settings_.output, /*resumable=*/false);
+      remove(checkpoint());
+    });
+    return Outcome::complete;
+  }
+
+  /// A checkpoint is the best model so far, with the state of training beside it.
+  [[nodiscard]] Path checkpoint() const { return io::with_suffix(settings_.output, ".checkpoint"); }
+
+  void resume() {
+    const methods::Model best = read_model(checkpoint());
+    io::Hdf5File file(checkpoint(), io::Hdf5File::Mode::read);
+    fingerprint_.require_same(file.get_text("training/fingerprint"), checkpoint());
+    best_ = best;
+    best_loss_ = file.get<float>("training/best_loss").at(0);
+    parameters_ = file.get<float>("training/parameters");
+    optimizer_.state = {file.integer_attribute("training", "steps"),
+                        file.get<float>("training/momentum"), file.get<float>("training/energy")};
+    if (world_.root()) fmt::print("Resuming after step {}\n", optimizer_.state.steps);
+  }
+
+ private:
+  /// One pass over consecutive groups of lessons.
+  struct Pass {
+    std::int64_t first_group;
+    std::int64_t groups;
+    bool validation;
+    nn::Statistics statistics;
+  };
+
+  float run_group(nn::Engine& engine, const Pass& pass, std::int64_t group) const {
+    const Index size = lessons_.size(pass.validation ? group : optimizer_.state.steps, pass.validation);
+    std::vector<Lesson> lessons;
+    std::vector<float> input;
+    for (std::int64_t i = 0; i < settings_.group; ++i) {
+      const Lesson& lesson =
+          lessons.emplace_back(lessons_.draw(group * settings_.group + i, size, pass.validation));
+      input.insert(input.end(), lesson.encoding.input.begin(), lesson.encoding.input.end());
+    }
+    const std::span output = engine.forward(
+        input, lessons[0].encoding.extent(static_cast<int>(lessons.size())), pass.statistics);
+
+    std::vector<float> output_gradient(output.size());
+    const std::size_t each = output.size() / lessons.size();
+    float loss = 0;
+    for (std::size_t offset = 0; const Lesson& lesson : lessons) {
+      Image gradient;
+      loss += lessons_.loss(lesson, lesson.encoding.decode(output.subspan(offset, each)), gradient);
+      lesson.encoding.decode_adjoint(gradient, std::span(output_gradient).subspan(offset, each));
+      offset += each;
+    }
+    if (!pass.validation) engine.backward(output_gradient);
+    return loss;
+  }
+
+  /// Returns the mean gradient, followed by the mean loss.
+  Eigen::ArrayXf run_pass(const Pass& pass) {
+    const auto threads = static_cast<int>(engines_.size());
+    Eigen::ArrayXXf sums = Eigen::ArrayXXf::Zero(std::ssize(parameters_) + 1, threads);
+    FirstError error;
+#pragma omp parallel for num_threads(threads) schedule(static, 1)
+    for (int thread = 0; thread < threads; ++thread) {
+      error.guard([&] {
+        nn::Engine& engine = engines_[thread];
+        engine.load(parameters_);
+        for (std::int64_t group = thread * world_.size() + world_.rank(); group < pass.groups;
+             group += std::int64_t{threads} * world_.size()) {
+          sums(sums.rows() - 1, thread) += run_group(engine, pass, pass.first_group + group);
+        }
+        engine.collect({sums.col(thread).data(), parameters_.size()});
+      });
+    }
+    world_.together([&] { error.rethrow(); });
+    Eigen::ArrayXf mean = sums.rowwise().sum() / static_cast<float>(pass.groups * settings_.group);
+    world_.sum({mean.data(), static_cast<std::size_t>(mean.size())});
+    if (!all_finite(mean.transpose())) {
+      throw parallel::SharedError("training diverged; try a lower rate", /*from_input=*/false);
+    }
+    return mean;
+  }
+
+  float take_step() {
+    const std::int64_t step = optimizer_.state.steps;
+    const double done =
+        (static_cast<double>(step) + 0.5) / static_cast<double>(settings_.epochs * settings_.steps);
+    const std::int64_t groups = settings_.batch / settings_.group;
+    const bool frozen = done > 1 - settings_.frozen_share;
+    Eigen::ArrayXf mean = run_pass(
+        {step * groups, groups, false, frozen ? nn::Statistics::running : nn::Statistics::batch});
+    const double rate = settings_.rate * std::min(done / kWarmUpShare, (1 - done) / (1 - kWarmUpShare));
+    optimizer_.step(parameters_, {mean.data(), parameters_.size()}, static_cast<float>(rate));
+    return mean[mean.size() - 1];
+  }
+
+  void end_epoch(double training_loss, double rate) {
+    const std::int64_t groups = (settings_.validation + settings_.group - 1) / settings_.group;
+    const float loss = run_pass({0, groups, true, nn::Statistics::running}).tail<1>()[0];
+    const bool improved = loss < best_loss_;
+    if (improved) {
+      best_loss_ = loss;
+      best_.parameters = parameters_;
+    }
+    if (!world_.root()) return;
+    fmt::print("epoch {}/{}  training loss {:.4f}  validation loss {:.4f}{}  {:.0f} stamps/s\n",
+               optimizer_.state.steps / settings_.steps, settings_.epochs, training_loss, loss,
+               improved ? " (best)" : "", rate);
+    std::fflush(stdout);
+  }
+
+  void save(const Path& path, bool resumable) const {
+    const Path temporary = io::with_suffix(path, ".partial");
+    io::Hdf5File file(temporary, io::Hdf5File::Mode::create);
+    write_model(file, best_, recipe());
+    if (resumable) {
+      file.put_text("training/fingerprint", fingerprint_.text());
+      file.put("training/best_loss", std::vector{best_loss_});
+      file.put("training/parameters", parameters_);
+      file.put("training/momentum", optimizer_.state.momentum);
+      file.put("training/energy", optimizer_.state.energy);
+      file.set_attribute("training", "steps", optimizer_.state.steps);
+    }
+    file.close();
+    io::publish(temporary, path);
+  }
+
+  /// Models are passed around, so this leaves out the folders of whoever trained it.
+  [[nodiscard]] std::string recipe() const {
+    TrainSettings shared = settings_;
+    shared.output = shared.output.filename();
+    shared.initial = shared.initial.filename();
+    Options options = shared.options();
+    std::erase_if(options, [](const Option& option) { return !option.shapes_result; });
+    return to_toml(options);
+  }
+
+  const parallel::World& world_;
+  const TrainSettings& settings_;
+  methods::Model best_;
+  float best_loss_ = std::numeric_limits<float>::infinity();
+  std::vector<float> parameters_;
+  nn::Architecture architecture_;
+  nn::Optimizer optimizer_;
+  Lessons lessons_;
+  Fingerprint fingerprint_;
+  std::vector<nn::Engine> engines_;
+};
+
+}  // namespace
+
+Outcome train(const parallel::World& world, TrainSettings settings) {
+  listen_for_stop_signals();
+  const int threads = world.threads(settings.threads);
+  std::optional<Trainer> trainer;
+  world.together([&] {
+    check(settings);
+    io::require_writable(settings.output, settings.overwrite);
+    trainer.emplace(world, settings, first_model(settings), threads);
+    if (!settings.overwrite && exists(trainer->checkpoint())) trainer->resume();
+  });
+  return trainer->run();
+}
+
+}  // namespace skysharp::pipeline

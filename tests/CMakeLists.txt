@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(skysharp_tests ${sources})
+target_include_directories(skysharp_tests PRIVATE .)
+target_link_libraries(skysharp_tests PRIVATE
+  skysharp_pipeline fmt::fmt hwy::hwy PkgConfig::cfitsio GTest::gmock GTest::gtest_main)
+target_compile_options(skysharp_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_definitions(skysharp_tests PRIVATE
+  SKYSHARP_PROGRAM="$<TARGET_FILE:skysharp>"
+  SKYSHARP_MPIEXEC="${MPIEXEC_EXECUTABLE}"
+  SKYSHARP_SOURCE="${PROJECT_SOURCE_DIR}")
+add_dependencies(skysharp_tests skysharp)
+
+include(GoogleTest)
+gtest_discover_tests(skysharp_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
