@@ -35,6 +35,9 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # oneDNN's own package file asks for OpenCL's headers on Debian, which the CPU engine never needs.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
+# Optional: without SEP, every image needs a catalogue.
+find_path(SEP_INCLUDE_DIR sep.h)
+find_library(SEP_LIBRARY sep)
 
 add_subdirectory(src)
 

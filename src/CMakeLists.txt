@@ -16,9 +16,9 @@ add_layer(measure USES math)
 add_layer(sim USES math)
 add_layer(io USES core LIBRARIES
   fmt::fmt HDF5::HDF5 MPI::MPI_CXX PkgConfig::cfitsio PkgConfig::wcslib PkgConfig::xxhash)
-#add_layer(survey USES io measure LIBRARIES fmt::fmt)
+add_layer(survey USES io math LIBRARIES fmt::fmt)
 add_layer(parallel USES core LIBRARIES MPI::MPI_CXX OpenMP::OpenMP_CXX)
-add_layer(pipeline USES methods parallel sim io measure LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
+add_layer(pipeline USES measure methods parallel sim survey LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 
 target_include_directories(skysharp_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(skysharp_core PUBLIC Eigen3::Eigen)
@@ -30,6 +30,12 @@ target_include_directories(skysharp_nn SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 # The kernels keep vectors in arrays, which those of a length set at run time cannot be.
 target_compile_definitions(skysharp_nn PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+if(SEP_LIBRARY AND SEP_INCLUDE_DIR)
+  target_include_directories(skysharp_survey SYSTEM PRIVATE ${SEP_INCLUDE_DIR})
+  target_link_libraries(skysharp_survey PRIVATE ${SEP_LIBRARY})
+  target_compile_definitions(skysharp_survey PUBLIC SKYSHARP_HAS_SEP)
+endif()
 
 add_executable(skysharp cli/main.cpp cli/arguments.cpp)
 target_link_libraries(skysharp PRIVATE skysharp_pipeline CLI11::CLI11 fmt::fmt)

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "skysharp/core/error.hpp"
 
@@ -17,7 +18,8 @@ std::string describe(const Option& option) {
     notes.push_back(fmt::format("{} to {}{}{}", option.range.low, option.range.high,
                                 option.unit.empty() ? "" : " ", option.unit));
   }
-  if (const std::string value = to_toml(option); value != "\"\"") notes.push_back("default " + value);
+  if (const std::string value = to_toml(option); value != "\"\"")
+    notes.push_back("default " + value);
   return notes.empty() ? option.help : fmt::format("{} ({})", option.help, fmt::join(notes, "; "));
 }
 
@@ -65,7 +67,8 @@ Request parse(const std::vector<std::string>& arguments, const std::vector<Comma
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     if (!file.empty()) {
-      load_toml(file, command.options);
+      load_toml(file, command.options, command.survey == nullptr ? "" : "field");
+      if (command.survey != nullptr) *command.survey = file;
       read_arguments();
     }
     validate(command.options);

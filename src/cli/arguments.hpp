@@ -14,6 +14,8 @@ struct Command {
   std::string summary;
   Options options;
   std::function<pipeline::Outcome()> action;
+  /// If set, it receives the TOML file's path, and the command reads its [[field]] tables.
+  Path* survey = nullptr;
 };
 
 /// A command whose options are set and valid, or else the text of --help or --version.

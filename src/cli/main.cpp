@@ -4,6 +4,8 @@
 #include <malloc.h>
 
 #include "arguments.hpp"
+#include "skysharp/pipeline/run.hpp"
+#include "skysharp/pipeline/simulate.hpp"
 #include "skysharp/pipeline/train.hpp"
 
 namespace skysharp::cli {
@@ -12,8 +14,14 @@ namespace {
 using pipeline::Outcome;
 
 Outcome execute(const parallel::World& world, const std::vector<std::string>& arguments) {
+  pipeline::RunSettings run;
+  pipeline::SimulateSettings simulate;
   pipeline::TrainSettings train;
   const std::vector<Command> commands{
+      {"run", "Restore and measure the objects of a field, a survey or a cube of stamps",
+       run.options(), [&] { return pipeline::run(world, run); }, &run.survey},
+      {"simulate", "Simulate a field or a set of stamps, with its truth", simulate.options(),
+       [&] { return pipeline::simulate(world, simulate); }},
       {"train", "Train a network on simulated stamps", train.options(),
        [&] { return pipeline::train(world, train); }},
   };

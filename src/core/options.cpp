@@ -4,9 +4,11 @@
 #include <sstream>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/text.hpp"
 
 namespace skysharp {
 namespace {
@@ -27,18 +29,21 @@ bool assign(const toml::node& node, const Path& folder, Path& value) {
   return text.has_value();
 }
 
-bool assign(const toml::node& node, const Path& /*folder*/, Integers& values) {
+template <class Value>
+bool assign(const toml::node& node, const Path& folder, std::vector<Value>& values) {
   const toml::array* array = node.as_array();
-  if (array == nullptr || !(array->empty() || array->is_homogeneous<std::int64_t>())) return false;
+  if (array == nullptr) return false;
   values.clear();
-  for (const toml::node& element : *array) values.push_back(element.value_or(std::int64_t{}));
-  return true;
+  return std::all_of(array->begin(), array->end(), [&](const toml::node& element) {
+    return assign(element, folder, values.emplace_back());
+  });
 }
 
 const char* expected(bool* /*value*/) { return "true or false"; }
 const char* expected(std::int64_t* /*value*/) { return "a whole number"; }
 const char* expected(double* /*value*/) { return "a number"; }
 const char* expected(Integers* /*value*/) { return "a list of whole numbers"; }
+const char* expected(std::vector<std::string>* /*value*/) { return "a list of texts in quotes"; }
 const char* expected(void* /*text*/) { return "text in quotes"; }
 
 template <class Value>
@@ -51,7 +56,42 @@ std::string written(const std::string& text) {
   return out.str();
 }
 std::string written(const Path& path) { return written(path.string()); }
-std::string written(const Integers& values) { return fmt::format("[{}]", fmt::join(values, ", ")); }
+template <class Value>
+std::string written(const std::vector<Value>& values) {
+  std::string text;
+  for (const Value& value : values) text += (text.empty() ? "" : ", ") + written(value);
+  return "[" + text + "]";
+}
+
+toml::table parse(const Path& file) {
+  if (!is_regular_file(file)) throw InputError(file, "there is no such file");
+  try {
+    return toml::parse_file(file.string());
+  } catch (const toml::parse_error& error) {
+    throw InputError(
+        file, fmt::format("line {}: not TOML: {}", error.source().begin.line, error.description()));
+  }
+}
+
+/// `place` begins the message of an error.
+void set(const Options& options, std::string_view name, const toml::node& node, const Path& file,
+         const std::string& place) {
+  const auto option = std::ranges::find_if(
+      options, [&](const Option& known) { return same_name(known.name, name); });
+  if (option == options.end())
+    throw InputError(file, fmt::format("{}there is no option '{}'", place, name));
+  std::visit(
+      [&](auto* value) {
+        if (assign(node, file.parent_path(), *value)) return;
+        throw InputError(file, fmt::format("{}{} must be {}", place, name, expected(value)));
+      },
+      option->value);
+}
+
+void load_table(const toml::table& table, const Options& options, const Path& file) {
+  for (const auto& [key, node] : table)
+    set(options, key, node, file, fmt::format("line {}: ", key.source().begin.line));
+}
 
 void check_range(const Option& option, double value) {
   if (value >= option.range.low && value <= option.range.high) return;
@@ -67,34 +107,34 @@ Option overwrite_option(bool& overwrite) {
 }
 
 Option threads_option(std::int64_t& threads) {
-  return Option{"threads", &threads, "Threads for each rank; 0 uses the rank's share of the cores",
-                {0, 4096}}
+  return Option{
+      "threads", &threads, "Threads for each rank; 0 uses the rank's share of the cores", {0, 4096}}
       .operational();
 }
 
-void load_toml(const Path& file, const Options& options) {
-  if (!is_regular_file(file)) throw InputError(file, "there is no such file");
-  toml::table table;
-  try {
-    table = toml::parse_file(file.string());
-  } catch (const toml::parse_error& error) {
-    throw InputError(file, fmt::format("line {}: not TOML: {}", error.source().begin.line,
-                                       error.description()));
-  }
-  for (const auto& entry : table) {
-    const std::string name(entry.first.str());
-    const toml::node& node = entry.second;
-    const auto fail = [&](const std::string& cause) {
-      throw InputError(file, fmt::format("line {}: {}", entry.first.source().begin.line, cause));
-    };
-    const auto option = std::ranges::find(options, name, &Option::name);
-    if (option == options.end()) fail("there is no option '" + name + "'");
-    std::visit(
-        [&](auto* value) {
-          if (!assign(node, file.parent_path(), *value)) fail(name + " must be " + expected(value));
-        },
-        option->value);
-  }
+void load_toml(const Path& file, const Options& options, const std::string& tables) {
+  toml::table table = parse(file);
+  if (!tables.empty()) table.erase(tables);
+  load_table(table, options, file);
+}
+
+void load_toml_tables(const Path& file, const std::string& tables,
+                      const std::function<Options()>& next) {
+  const toml::table table = parse(file);
+  if (!table.contains(tables)) return;
+  if (!table[tables].is_array_of_tables())
+    throw InputError(file, fmt::format("each {0} must begin with [[{0}]]", tables));
+  for (const toml::node& element : *table[tables].as_array())
+    load_table(*element.as_table(), next(), file);
+}
+
+void set_from_text(const Options& options, const std::string& name, const std::string& text,
+                   const Path& file) {
+  if (const auto number = parse_number<double>(text))
+    return set(options, name, toml::value(*number), file, "");
+  if (text == "true" || text == "false")
+    return set(options, name, toml::value(text == "true"), file, "");
+  set(options, name, toml::value(text), file, "");
 }
 
 void validate(const Options& options) {

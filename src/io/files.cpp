@@ -19,14 +19,6 @@ namespace {
 
 Path folder_of(const Path& file) { return absolute(file).parent_path(); }
 
-void synchronise(const Path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  // EINVAL: some file systems cannot synchronise a folder.
-  const int error = descriptor < 0 || (fsync(descriptor) != 0 && errno != EINVAL) ? errno : 0;
-  close(descriptor);
-  if (error != 0) throw std::system_error(error, std::generic_category(), path);
-}
-
 }  // namespace
 
 void require_readable(const Path& file) {
@@ -59,6 +51,14 @@ void write_all(const Path& file, const std::string& text) {
   if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
     throw std::system_error(errno, std::generic_category(), file);
   }
+}
+
+void synchronise(const Path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // EINVAL: some file systems cannot synchronise a folder.
+  const int error = descriptor < 0 || (fsync(descriptor) != 0 && errno != EINVAL) ? errno : 0;
+  close(descriptor);
+  if (error != 0) throw std::system_error(error, std::generic_category(), path);
 }
 
 void publish(const Path& from, const Path& to) {

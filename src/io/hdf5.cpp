@@ -83,10 +83,11 @@ Hdf5File::Hdf5File(Path path, Mode mode) : path_(std::move(path)), mode_(mode) {
   const bool prefixed = mode == Mode::shared && path_.string().find(':') != std::string::npos;
   const std::string name = (prefixed ? "ufs:" : "") + path_.string();
   errno = 0;
-  file_ = check(mode == Mode::create
-                    ? H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)
-                    : H5Fopen(name.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, *access),
-                "open it as HDF5");
+  file_ = check(
+      mode == Mode::create
+          ? H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access)
+          : H5Fopen(name.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR, *access),
+      "open it as HDF5");
 }
 
 Hdf5File::~Hdf5File() {
@@ -194,9 +195,11 @@ void Hdf5File::put_texts(const std::string& name, const std::vector<std::string>
 std::string Hdf5File::get_text(const std::string& name) {
   const Handle stored(H5Dget_type(dataset(name)));
   const std::size_t width = H5Tget_size(*stored);
-  if (!shape(name).empty() || width > file_size(path_)) throw InputError(path_, name + " is not text");
+  if (!shape(name).empty() || width > file_size(path_))
+    throw InputError(path_, name + " is not text");
   std::string text(width, '\0');
-  check(H5Dread(dataset(name), *Handle(string_type(width)), H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()),
+  check(H5Dread(dataset(name), *Handle(string_type(width)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                text.data()),
         "read " + name);
   text.resize(std::strlen(text.c_str()));
   return text;
@@ -204,10 +207,10 @@ std::string Hdf5File::get_text(const std::string& name) {
 
 void Hdf5File::write_attribute(const std::string& object, const std::string& name, Id type,
                                const void* value) {
-  const Handle attribute(check(H5Acreate_by_name(file_, object.c_str(), name.c_str(), type,
-                                                 *Handle(H5Screate(H5S_SCALAR)), H5P_DEFAULT,
-                                                 H5P_DEFAULT, H5P_DEFAULT),
-                               "create " + name));
+  const Handle attribute(check(
+      H5Acreate_by_name(file_, object.c_str(), name.c_str(), type, *Handle(H5Screate(H5S_SCALAR)),
+                        H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+      "create " + name));
   check(H5Awrite(*attribute, type, value), "write " + name);
 }
 
@@ -219,13 +222,15 @@ void Hdf5File::set_attribute(const std::string& object, const std::string& name,
   write_attribute(object, name, *type, &characters);
 }
 
-void Hdf5File::set_attribute(const std::string& object, const std::string& name, std::int64_t value) {
+void Hdf5File::set_attribute(const std::string& object, const std::string& name,
+                             std::int64_t value) {
   write_attribute(object, name, H5T_NATIVE_INT64, &value);
 }
 
 std::int64_t Hdf5File::integer_attribute(const std::string& object, const std::string& name) {
-  const Handle attribute(check(
-      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), "find " + name));
+  const Handle attribute(
+      check(H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT),
+            "find " + name));
   if (H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) != 1) {
     throw InputError(path_, name + " is not one number");
   }

@@ -22,7 +22,8 @@ Frequencies make_frequencies(Index rows, Index cols) {
   f.down = axis(rows, 0, 1. / static_cast<double>(rows));
   f.down.tail(rows / 2) -= 1;
   f.across = axis(cols / 2 + 1, 0, 1. / static_cast<double>(cols));
-  f.squared = f.down.square().replicate(1, f.across.size()).rowwise() + f.across.square().transpose();
+  f.squared =
+      f.down.square().replicate(1, f.across.size()).rowwise() + f.across.square().transpose();
   f.cubed = f.squared * f.squared.sqrt();
   f.multiplicity = Image::Constant(rows, f.across.size(), 2);
   f.multiplicity.leftCols(1) = 1;
@@ -70,7 +71,8 @@ float normalisation(const Spectrum& spectrum) {
 
 Image consume(Spectrum& spectrum) {
   Image image(spectrum.rows(), image_cols(spectrum));
-  fftwf_execute_dft_c2r(plan(image.rows(), image.cols()).inverse.get(), raw(spectrum), image.data());
+  fftwf_execute_dft_c2r(plan(image.rows(), image.cols()).inverse.get(), raw(spectrum),
+                        image.data());
   return image;
 }
 

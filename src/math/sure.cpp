@@ -30,7 +30,8 @@ Eigen::ArrayXd make_rejected() {
 
 }  // namespace
 
-float sure_lambda(const Image& power, const Image& ratio, const Image& multiplicity, float caution) {
+float sure_lambda(const Image& power, const Image& ratio, const Image& multiplicity,
+                  float caution) {
   Eigen::Array<double, 2, kBins> pooled = decltype(pooled)::Zero();
   for (Index i = 0; i < power.size(); ++i) {
     pooled.col(bin_of(ratio(i))) += Eigen::Array2d(power(i), 1) * multiplicity(i);

@@ -51,7 +51,8 @@ std::optional<Shape> adaptive_shape(const ImageView& image, Aperture start) {
     const Eigen::Vector2d offset(m(1, 0), m(0, 1));
     const double weight = aperture.sigma * aperture.sigma;
     // Both updates are exact for a Gaussian. The limits keep other profiles from overshooting.
-    const double spread = std::clamp((m(2, 0) + m(0, 2) - offset.squaredNorm()) / 2, 0., 0.7 * weight);
+    const double spread =
+        std::clamp((m(2, 0) + m(0, 2) - offset.squaredNorm()) / 2, 0., 0.7 * weight);
     const double size = std::sqrt(spread * weight / (weight - spread));
     const Eigen::Vector2d shift = offset * std::min(weight / (weight - spread), 2.);
     const double sigma = std::max(size, kSmallestSigma);
@@ -76,16 +77,25 @@ std::optional<std::complex<double>> ksb_shear(const ImageView& image, const Aper
   const double slope = -0.5 / (aperture.sigma * aperture.sigma);  // d ln(weight) / d r^2
   const Eigen::Vector2d ellipticity = q / r2;
   const Eigen::Matrix2d identity = Eigen::Matrix2d::Identity();
-  const Eigen::Matrix2d shear = 2 * (r2 * identity + slope * q_q) -
-                                2 * ellipticity * (q + slope * r2_q).transpose();
+  const Eigen::Matrix2d shear =
+      2 * (r2 * identity + slope * q_q) - 2 * ellipticity * (q + slope * r2_q).transpose();
   const Eigen::Matrix2d smear = 4 * ((m(0, 0) + 2 * slope * r2) * identity + slope * slope * q_q) -
                                 4 * slope * ellipticity * (2 * q + slope * r2_q).transpose();
   // Shearing a Gaussian PSF is the same as smearing it, so its two tensors differ by its variance.
   const Eigen::Matrix2d response = (shear - psf_sigma * psf_sigma * smear) / r2;
-  if (!(response.trace() > 2 * kSmallestResponse && response.determinant() > 0)) return std::nullopt;
+  if (!(response.trace() > 2 * kSmallestResponse && response.determinant() > 0))
+    return std::nullopt;
   const Eigen::Vector2d g = response.inverse() * ellipticity;
   if (!(g.norm() < 1)) return std::nullopt;
   return std::complex(g[0], g[1]);
+}
+
+std::complex<double> transformed_shear(std::complex<double> g, const Eigen::Matrix2d& map) {
+  const Eigen::Matrix2d axes =
+      map * Eigen::Matrix2d{{1 + g.real(), g.imag()}, {g.imag(), 1 - g.real()}};
+  const Eigen::Matrix2d m = axes * axes.transpose();
+  return std::complex(m(0, 0) - m(1, 1), 2 * m(0, 1)) /
+         (m.trace() + 2 * std::abs(axes.determinant()));
 }
 
 }  // namespace skysharp::measure

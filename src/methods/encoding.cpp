@@ -31,9 +31,8 @@ void for_each_channel(const Encoding& encoding, Visitor visit) {
 
 Image Encoding::decode(std::span<const float> output) const {
   Image image = base;
-  for_each_channel(*this, [&](Index channel, Index pixel) {
-    image(pixel) += output[channel] * basis[channel];
-  });
+  for_each_channel(
+      *this, [&](Index channel, Index pixel) { image(pixel) += output[channel] * basis[channel]; });
   return image;
 }
 

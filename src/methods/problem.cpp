@@ -15,7 +15,7 @@ constexpr float kFillCaution = 1.4F;
 
 /// Whether any strip of 2 x 8 pixels on the border holds light at 4 sigma.
 bool has_bright_border(const Image& pixels, float sigma) {
-  constexpr Index kLength = Problem::kGranularity;
+  constexpr Index kLength = kWindowGranularity;
   const float limit = 4 * sigma * std::sqrt(2.F * kLength);
   const auto bright = [limit](const auto& strip) { return std::abs(strip.sum()) > limit; };
   for (Index col = 0; col < pixels.cols(); col += kLength) {

@@ -14,9 +14,9 @@ Box reference_region(const Problem& problem) {
   Index row = 0;
   Index col = 0;
   problem.apply(problem.filter(Penalty::smooth, 1)).maxCoeff(&row, &col);
-  Box region = Box::around(window.top + row, window.left + col,
-                           std::min(window.rows, kReferenceSize),
-                           std::min(window.cols, kReferenceSize));
+  Box region =
+      Box::around(window.top + row, window.left + col, std::min(window.rows, kReferenceSize),
+                  std::min(window.cols, kReferenceSize));
   region.top = std::clamp(region.top, window.top, window.bottom() - region.rows);
   region.left = std::clamp(region.left, window.left, window.right() - region.cols);
   return region;

@@ -38,7 +38,8 @@ std::unique_ptr<Operator> make_operator(const Layer& layer, Workspace& workspace
 }  // namespace
 
 void Operator::backward_through_epilogue() const {
-  if (layer_.relu) kernels().rectify_backward(output_.value(0), output_.gradient(0), output_.size());
+  if (layer_.relu)
+    kernels().rectify_backward(output_.value(0), output_.gradient(0), output_.size());
   if (layer_.bias.size() == 0) return;
   for (std::ptrdiff_t at = 0; at < output_.size(); at += output_.channels) {
     kernels().add(output_.gradient(0) + at, gradient(layer_.bias), output_.channels);
@@ -80,7 +81,7 @@ std::span<const float> Engine::forward(std::span<const float> input, Extent exte
   const SingleThreaded single_threaded;
   Workspace& workspace = state_->workspace;
   workspace.statistics = statistics;
-  for (std::size_t i = 0; Tensor& tensor : workspace.tensors) {
+  for (std::size_t i = 0; Tensor & tensor : workspace.tensors) {
     const int level = state_->architecture.tensors[i++].level;
     tensor.extent = {extent.images, extent.rows >> level, extent.cols >> level};
     tensor.values.resize(tensor.size());

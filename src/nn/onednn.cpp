@@ -63,9 +63,7 @@ class DirectConvolution final : public Operator {
  public:
   using Operator::Operator;
 
-  void load() override {
-    packed_.clear();
-  }
+  void load() override { packed_.clear(); }
 
   void forward() override {
     const Plan& plan = current_plan();

@@ -53,7 +53,9 @@ struct Tensor {
   [[nodiscard]] std::ptrdiff_t offset(int row, int col) const {
     return (std::ptrdiff_t{row} * extent.cols + col) * channels;
   }
-  [[nodiscard]] float* value(int row, int col = 0) const { return values.data() + offset(row, col); }
+  [[nodiscard]] float* value(int row, int col = 0) const {
+    return values.data() + offset(row, col);
+  }
   [[nodiscard]] float* gradient(int row, int col = 0) const {
     return gradients.data() + offset(row, col);
   }

@@ -106,7 +106,8 @@ inline void depthwise_filter_gradient(const RowTriple& x, const float* dy, int c
     for (std::ptrdiff_t p = 0; p < pixels; ++p) {
       const Vector factor = load(dy + p * kGroup + c);
       SKYSHARP_UNROLL for (int tap = 0; tap < 9; ++tap) {
-        sums[tap] = hn::MulAdd(factor, load(x[tap / 3] + (p + tap % 3 - 1) * kGroup + c), sums[tap]);
+        sums[tap] =
+            hn::MulAdd(factor, load(x[tap / 3] + (p + tap % 3 - 1) * kGroup + c), sums[tap]);
       }
     }
     SKYSHARP_UNROLL for (int tap = 0; tap < 9; ++tap) {

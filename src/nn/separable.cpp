@@ -40,15 +40,13 @@ class RowRing {
 class Separable final : public NormalizingOperator {
  public:
   Separable(const Layer& layer, Workspace& workspace)
-      : NormalizingOperator(layer, workspace),
-        filters_(groups_.size()) {
+      : NormalizingOperator(layer, workspace), filters_(groups_.size()) {
     pointwise_.zero(std::ptrdiff_t{channels_} * kGroup);
   }
 
   void load() override {
     for (std::ptrdiff_t c = 0; c < channels_; ++c) {
-      std::copy_n(parameter(layer_.weights) + c * kGrowth, kGrowth,
-                  pointwise_.data() + c * kGroup);
+      std::copy_n(parameter(layer_.weights) + c * kGrowth, kGrowth, pointwise_.data() + c * kGroup);
     }
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       for (std::ptrdiff_t tap = 0; tap < 9; ++tap) {
@@ -83,8 +81,13 @@ class Separable final : public NormalizingOperator {
     const auto advance_to = [&](int row) {
       activate_row(activated, row);
       for (std::size_t g = 0; g < groups_.size() && row < input_.all_rows(); ++g) {
-        run.multiply({output_gradient(row), 1, {adjoints[g].pointwise[0].data(), kGroup},
-                      {filtered_gradient.row(g, row), kGroup}, cols, kGrowth, false});
+        run.multiply({output_gradient(row),
+                      1,
+                      {adjoints[g].pointwise[0].data(), kGroup},
+                      {filtered_gradient.row(g, row), kGroup},
+                      cols,
+                      kGrowth,
+                      false});
       }
     };
     advance_to(0);
@@ -94,8 +97,13 @@ class Separable final : public NormalizingOperator {
         const int channels = groups_[g].affine.channels;
         Adjoint& adjoint = adjoints[g];
         run.depthwise(activated.around(g, row), filters_[g], channels, {line, kGroup}, cols);
-        run.multiply({{output_gradient(row).data, 1}, output_.channels, {line, kGroup},
-                      {adjoint.pointwise_gradient[0].data(), kGroup}, kGrowth, cols, true});
+        run.multiply({{output_gradient(row).data, 1},
+                      output_.channels,
+                      {line, kGroup},
+                      {adjoint.pointwise_gradient[0].data(), kGroup},
+                      kGrowth,
+                      cols,
+                      true});
         run.depthwise_filter_gradient(activated.around(g, row), filtered_gradient.row(g, row),
                                       channels, adjoint.filter_gradient, cols);
         run.depthwise(filtered_gradient.around(g, row), adjoint.filters, channels, {line, kGroup},
@@ -136,8 +144,13 @@ class Separable final : public NormalizingOperator {
                     {filtered + groups_[g].position, stride}, pixels);
     }
     alignas(64) std::array<Group, kSegment> mixed;
-    run.multiply({{filtered, stride}, 1, {pointwise_.data(), kGroup}, {mixed[0].data(), kGroup},
-                  pixels, channels_, false});
+    run.multiply({{filtered, stride},
+                  1,
+                  {pointwise_.data(), kGroup},
+                  {mixed[0].data(), kGroup},
+                  pixels,
+                  channels_,
+                  false});
     const Target output{output_.value(row, col) + layer_.output.first, output_.channels};
     for (int p = 0; p < pixels; ++p) std::copy_n(mixed[p].begin(), kGrowth, output[p]);
   }

@@ -48,16 +48,26 @@ class PointMatrices {
   void transform(const float* weights, int inputs, int outputs) {
     if (empty()) zero(inputs, outputs);
     for_each_group([&](std::ptrdiff_t weight, float* points) {
-      kernels().multiply({{kKernelTransform.data(), kTaps}, 1, {weights + weight, tap_stride()},
-                          {points, point_stride()}, kTilePoints, kTaps, false});
+      kernels().multiply({{kKernelTransform.data(), kTaps},
+                          1,
+                          {weights + weight, tap_stride()},
+                          {points, point_stride()},
+                          kTilePoints,
+                          kTaps,
+                          false});
     });
   }
 
   /// Adds the adjoint of `transform` to the weights.
   void add_adjoint_to(float* weights) const {
     for_each_group([&](std::ptrdiff_t weight, const float* points) {
-      kernels().multiply({{kKernelTransform.data(), 1}, kTaps, {points, point_stride()},
-                          {weights + weight, tap_stride()}, kTaps, kTilePoints, true});
+      kernels().multiply({{kKernelTransform.data(), 1},
+                          kTaps,
+                          {points, point_stride()},
+                          {weights + weight, tap_stride()},
+                          kTaps,
+                          kTilePoints,
+                          true});
     });
   }
 
@@ -97,9 +107,12 @@ struct Tiling {
     const int side = kTileOut + 2 * margin;
     const std::ptrdiff_t row_stride = std::ptrdiff_t{extent.cols} * channels;
     return {data + (image * extent.rows + top) * row_stride + std::ptrdiff_t{left} * channels,
-            row_stride, channels,
-            std::max(-top, 0), std::min(extent.rows - top, side),
-            std::max(-left, 0), std::min(extent.cols - left, side)};
+            row_stride,
+            channels,
+            std::max(-top, 0),
+            std::min(extent.rows - top, side),
+            std::max(-left, 0),
+            std::min(extent.cols - left, side)};
   }
 
   /// Calls visit(first, count) for runs of tiles of nearly equal length.
@@ -172,8 +185,13 @@ class WinogradConvolution final : public Operator {
       const Target y = points_in(workspace_.scratch[1], count, to.channels);
       for (int point = 0; point < kTilePoints; ++point) {
         for (int output = 0; output < to.channels; output += kGroup) {
-          run.multiply({{x[point], from.channels}, 1, {weights.panel(point, output), kGroup},
-                        {y[point] + output, to.channels}, count, from.channels, false});
+          run.multiply({{x[point], from.channels},
+                        1,
+                        {weights.panel(point, output), kGroup},
+                        {y[point] + output, to.channels},
+                        count,
+                        from.channels,
+                        false});
         }
       }
       for (std::ptrdiff_t i = 0; i < count; ++i) {
@@ -193,8 +211,12 @@ class WinogradConvolution final : public Operator {
                                         first, count, workspace_.scratch[1]);
       for (int point = 0; point < kTilePoints; ++point) {
         for (int output = 0; output < output_.channels; output += kGroup) {
-          run.multiply({{x[point], 1}, input_.channels, {dy[point] + output, output_.channels},
-                        {weight_gradient_.panel(point, output), kGroup}, input_.channels, count,
+          run.multiply({{x[point], 1},
+                        input_.channels,
+                        {dy[point] + output, output_.channels},
+                        {weight_gradient_.panel(point, output), kGroup},
+                        input_.channels,
+                        count,
                         true});
         }
       }

@@ -61,17 +61,16 @@ int World::threads(std::int64_t requested) const {
 }
 
 void World::together(const std::function<void()>& action) const {
-  // A report is its kind, its message and a zero.
-  std::string report;
+  std::vector<std::string> report;  // A letter for the kind of error, and its message.
   try {
     action();
   } catch (const InputError& error) {
-    report = std::string("i") + error.what() + '\0';
+    report = {std::string("i") + error.what()};
   } catch (const std::exception& error) {
-    report = std::string("e") + error.what() + '\0';
+    report = {std::string("e") + error.what()};
   }
-  const std::vector<char> reports = join(std::vector<char>(report.begin(), report.end()));
-  if (!reports.empty()) throw SharedError(&reports[1], reports[0] == 'i');
+  const std::vector<std::string> reports = join(report);
+  if (!reports.empty()) throw SharedError(reports[0].substr(1), reports[0][0] == 'i');
 }
 
 void World::on_root(const std::function<void()>& action) const {
@@ -88,6 +87,18 @@ void World::sum(std::span<float> values) const {
 
 bool World::any(bool condition) const {
   return !join(std::vector<char>(condition ? 1 : 0)).empty();
+}
+
+std::vector<std::string> World::join(const std::vector<std::string>& mine) const {
+  std::vector<char> packed;
+  for (const std::string& text : mine) {
+    std::ranges::replace_copy(text, std::back_inserter(packed), '\0', '?');
+    packed.push_back('\0');
+  }
+  packed = join(packed);
+  std::vector<std::string> all;
+  for (std::size_t at = 0; at < packed.size();) at += all.emplace_back(&packed[at]).size() + 1;
+  return all;
 }
 
 std::vector<std::byte> World::join_bytes(std::span<const std::byte> mine) const {

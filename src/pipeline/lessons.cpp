@@ -36,7 +36,8 @@ std::vector<Image> make_probes(const Image& truth) {
   Index row = 0;
   Index col = 0;
   truth.maxCoeff(&row, &col);
-  const auto shape = measure::adaptive_shape(truth, {static_cast<double>(row), static_cast<double>(col)});
+  const auto shape =
+      measure::adaptive_shape(truth, {static_cast<double>(row), static_cast<double>(col)});
   if (!shape) return {};
   const measure::Aperture& aperture = shape->aperture;
   const Eigen::ArrayXf y = axis(truth.rows(), -aperture.row / aperture.sigma, 1 / aperture.sigma);
@@ -67,7 +68,8 @@ Lessons::Lessons(const TrainSettings& settings, int threads)
 }
 
 Index Lessons::size(std::int64_t batch, bool validation) const {
-  Random random(settings_.seed, batch, validation ? Purpose::validation_batch : Purpose::training_batch);
+  Random random(settings_.seed, batch,
+                validation ? Purpose::validation_batch : Purpose::training_batch);
   return settings_.sizes[random() % settings_.sizes.size()];
 }
 

@@ -21,9 +21,13 @@ namespace skysharp::pipeline {
 Options TrainSettings::options() {
   return {
       {"output", &output, "The model file to write"},
-      Option{"method", &method, "The method that the model is for"}.one_of({"sharpnet", "tikhonet"}),
+      Option{"method", &method, "The method that the model is for"}.one_of(
+          {"sharpnet", "tikhonet"}),
       Option{"family", &design.family, "The kind of network"}.one_of({"xdense", "unet"}),
-      {"widths", &design.widths, "For each level: layers in a dense block, or a U-Net's channels", {1, 512}},
+      {"widths",
+       &design.widths,
+       "For each level: layers in a dense block, or a U-Net's channels",
+       {1, 512}},
       {"initial", &initial, "A model of the same design to start from"},
       {"snr-min", &domain.snr_min, "The lowest SNR to train on", {0.1, 1e6}},
       {"snr-max", &domain.snr_max, "The highest SNR to train on", {0.1, 1e6}},
@@ -38,8 +42,14 @@ Options TrainSettings::options() {
       {"epochs", &epochs, "Epochs; each ends with validation and a checkpoint", {1, 1e6}},
       {"steps", &steps, "Batches in an epoch", {1, 1e7}},
       {"batch", &batch, "Stamps in a batch, over all ranks and threads", {1, 1e5}},
-      {"group", &group, "Stamps that one thread takes at once, and that batch norm averages over", {1, 1024}},
-      {"frozen-share", &frozen_share, "The last part of training, in which batch norm's statistics are fixed", {0, 1}},
+      {"group",
+       &group,
+       "Stamps that one thread takes at once, and that batch norm averages over",
+       {1, 1024}},
+      {"frozen-share",
+       &frozen_share,
+       "The last part of training, in which batch norm's statistics are fixed",
+       {0, 1}},
       {"validation", &validation, "Stamps in the validation set", {1, 1e6}},
       {"seed", &seed, "Fixes the first weights and every stamp"},
       threads_option(threads),
@@ -59,7 +69,7 @@ void check(const TrainSettings& settings) {
     throw InputError("snr-min and fwhm-min may not exceed snr-max and fwhm-max");
   }
   if (settings.sizes.empty() || std::ranges::any_of(settings.sizes, [](std::int64_t size) {
-        return size % methods::Problem::kGranularity != 0;
+        return size % kWindowGranularity != 0;
       })) {
     throw InputError("sizes must list multiples of 8");
   }
@@ -87,11 +97,13 @@ class Trainer {
         best_(std::move(model)),
         parameters_(best_.parameters),
         architecture_(best_.architecture()),
-        optimizer_(architecture_, settings.optimizer == "muon", static_cast<float>(settings.weight_decay)),
+        optimizer_(architecture_, settings.optimizer == "muon",
+                   static_cast<float>(settings.weight_decay)),
         lessons_(settings, threads),
         fingerprint_(settings.options()) {
     for (int thread = 0; thread < threads; ++thread) engines_.emplace_back(architecture_);
-    if (!settings.initial.empty()) fingerprint_.facts["initial"] = io::file_checksum(settings.initial);
+    if (!settings.initial.empty())
+      fingerprint_.facts["initial"] = io::file_checksum(settings.initial);
   }
 
   Outcome run() {
@@ -105,7 +117,8 @@ class Trainer {
       const bool stopping = world_.any(stop_requested());
       if (step % settings_.steps == 0) {
         const auto count = static_cast<double>(std::exchange(taken, 0));
-        end_epoch(std::exchange(loss, 0) / count, count * static_cast<double>(settings_.batch) / watch.seconds());
+        end_epoch(std::exchange(loss, 0) / count,
+                  count * static_cast<double>(settings_.batch) / watch.seconds());
       }
       if (step % settings_.steps == 0 || stopping) {
         world_.on_root([&] { save(checkpoint(), /*resumable=*/true); });
@@ -145,7 +158,8 @@ class Trainer {
   };
 
   float run_group(nn::Engine& engine, const Pass& pass, std::int64_t group) const {
-    const Index size = lessons_.size(pass.validation ? group : optimizer_.state.steps, pass.validation);
+    const Index size =
+        lessons_.size(pass.validation ? group : optimizer_.state.steps, pass.validation);
     std::vector<Lesson> lessons;
     std::vector<float> input;
     for (std::int64_t i = 0; i < settings_.group; ++i) {
@@ -203,7 +217,8 @@ class Trainer {
     const bool frozen = done > 1 - settings_.frozen_share;
     Eigen::ArrayXf mean = run_pass(
         {step * groups, groups, false, frozen ? nn::Statistics::running : nn::Statistics::batch});
-    const double rate = settings_.rate * std::min(done / kWarmUpShare, (1 - done) / (1 - kWarmUpShare));
+    const double rate =
+        settings_.rate * std::min(done / kWarmUpShare, (1 - done) / (1 - kWarmUpShare));
     optimizer_.step(parameters_, {mean.data(), parameters_.size()}, static_cast<float>(rate));
     return mean[mean.size() - 1];
   }

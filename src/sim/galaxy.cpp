@@ -31,7 +31,8 @@ Image sersic(const Image& squared, double radius, double index) {
   constexpr std::uint32_t kFirst = std::bit_cast<std::uint32_t>(0x1p-16F) >> kFineBits;
   constexpr Index kSteps = Index{26} * 32;
   Eigen::ArrayXf table(kSteps + 1);
-  for (std::uint32_t i = 0; i <= kSteps; ++i) table[i] = std::bit_cast<float>((kFirst + i) << kFineBits);
+  for (std::uint32_t i = 0; i <= kSteps; ++i)
+    table[i] = std::bit_cast<float>((kFirst + i) << kFineBits);
   table = ((table.log() * narrow(0.5 / index)).exp() * narrow(1. / 3 - 2 * index)).max(-40.F).exp();
 
   Image profile = (squared + narrow(std::pow(0.15 / radius, 2))).max(0x1p-16F).min(1000.F);
@@ -74,7 +75,8 @@ Image texture(Random& random, const Grid& grid, double longest) {
 /// Two logarithmic arms, as a factor's logarithm, fading towards the centre.
 Image arms(Random& random, const Image& u, const Image& v, const Image& squared) {
   const double winding = random.uniform(1.2, 4) * (random.chance(0.5) ? 1 : -1);
-  const Image phase = (squared + 0.02F).log() * narrow(winding) + narrow(random.uniform(0, 2 * kPi));
+  const Image phase =
+      (squared + 0.02F).log() * narrow(winding) + narrow(random.uniform(0, 2 * kPi));
   return ((u.square() - v.square()) * phase.cos() + 2 * u * v * phase.sin()) / (squared + 0.15F);
 }
 
@@ -158,11 +160,13 @@ Sky Sky::galaxy(Random& random, Index size, double row, double col, double radiu
   const Grid grid{axis(box.rows, kStep * static_cast<double>(box.top) - row, kStep),
                   axis(box.cols, kStep * static_cast<double>(box.left) - col, kStep)};
   const auto fade = [&](const Eigen::ArrayXf& offset) -> Eigen::ArrayXf {  // No square edges.
-    return (1 - (offset * narrow(2 / (kStep * static_cast<double>(side)))).square().square().square())
-        .max(0.F).square();
+    return (1 -
+            (offset * narrow(2 / (kStep * static_cast<double>(side)))).square().square().square())
+        .max(0.F)
+        .square();
   };
-  const Image light =
-      random.chance(0.15) ? elliptical_galaxy(random, grid, radius) : disc_galaxy(random, grid, radius);
+  const Image light = random.chance(0.15) ? elliptical_galaxy(random, grid, radius)
+                                          : disc_galaxy(random, grid, radius);
   crop(fine, box) = normalised(light * outer(fade(grid.y), fade(grid.x)));
 
   const math::Spectrum wide = math::fft(fine);

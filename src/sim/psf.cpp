@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "ellipse.hpp"
-#include "skysharp/sim/sky.hpp"
+#include "skysharp/math/noise.hpp"
 
 namespace skysharp::sim {
 namespace {
@@ -14,7 +14,9 @@ constexpr double kPi = std::numbers::pi;
 constexpr Index kFineSize = 2 * kPsfSize + 1;
 constexpr Index kPupilSize = 56;
 
-Eigen::ArrayXf fine_axis(double shift) { return axis(kFineSize, -0.25 * (kFineSize - 1) - shift, 0.5); }
+Eigen::ArrayXf fine_axis(double shift) {
+  return axis(kFineSize, -0.25 * (kFineSize - 1) - shift, 0.5);
+}
 
 double centring_error(Random& random) { return random.chance(0.5) ? 0.3 * random.normal() : 0; }
 
@@ -60,7 +62,8 @@ Eigen::MatrixXcf draw_pupil(Random& random) {
         round.real() * std::sqrt(3.) * (2 * r2 - 1) +
         0.5 * round.imag() * std::sqrt(5.) * (6 * r2 * (r2 - 1) + 1) +
         (std::sqrt(6.) * astigmatism * z * z + std::sqrt(8.) * coma * (3 * r2 - 2) * z +
-         std::sqrt(8.) * trefoil * z * z * z).real();
+         std::sqrt(8.) * trefoil * z * z * z)
+            .real();
     pupil(i) = std::polar(1.F, static_cast<float>(2 * kPi * wavefront));
   }
   return pupil;
@@ -94,7 +97,8 @@ Image draw_ground_psf(Random& random, double fwhm) {
     const Ellipse ellipse{radius, std::exp(-0.12 * std::abs(random.normal())),
                           random.uniform(0, kPi)};
     const Image profile = (static_cast<float>(-beta) *
-                           (1 + ellipse.squared_radius(fine_axis(row), fine_axis(col))).log()).exp();
+                           (1 + ellipse.squared_radius(fine_axis(row), fine_axis(col))).log())
+                              .exp();
     return profile / profile.sum();
   };
   const double row = centring_error(random);
@@ -114,7 +118,7 @@ Image draw_psf(Random& random, double fwhm_min, double fwhm_max) {
                                                       : draw_ground_psf(random, fwhm);
   if (random.chance(0.3)) {
     const auto noise = static_cast<float>(random.log_uniform(2e-5, 6e-4)) * psf.maxCoeff();
-    psf += noise * white_noise(random, kPsfSize, kPsfSize);
+    psf += noise * math::white_noise(random, kPsfSize, kPsfSize);
   }
   return psf / psf.sum();
 }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "skysharp/math/noise.hpp"
 #include "skysharp/sim/psf.hpp"
 #include "skysharp/sim/sky.hpp"
 
@@ -33,14 +34,11 @@ class Stage {
   [[nodiscard]] Scene observe(const Sky& sky, const Image& psf, double snr, Image whitener) const {
     const Image blurred = cut(sky.through(psf), stamp_);
     const float flux = static_cast<float>(snr) / std::max(blurred.matrix().norm(), 1e-4F);
-    Image noise;
-    if (whitener.size() == 0) {
-      noise = white_noise(random_, size_, size_);
-    } else {
-      const Image colour = math::transfer_function(whitener, grid_, grid_).abs().inverse();
-      const Image coloured = math::inverse_fft(math::fft(white_noise(random_, grid_, grid_)), colour);
-      const float sigma = std::sqrt(coloured.square().mean());
-      noise = crop(coloured, stamp_) / sigma;
+    Image noise = whitener.size() == 0 ? math::white_noise(random_, size_, size_)
+                                       : math::draw_noise(random_, grid_, grid_, {1, whitener});
+    if (whitener.size() > 0) {
+      const float sigma = std::sqrt(noise.square().mean());
+      noise = cut(noise, stamp_) / sigma;
       whitener *= sigma;
     }
     return {{flux * blurred + noise, psf, {1, std::move(whitener)}},
@@ -68,7 +66,8 @@ Sky varied_sky(Random& random, const Stage& stage, double size) {
   for (int others = merger || nucleus ? 1 : random.integer(1, 5); others > 0; --others) {
     const double radius = nucleus || (!merger && random.chance(0.3)) ? 0 : 0.6 * stage.radius();
     const auto flux = static_cast<float>(random.log_uniform(0.02, 1));
-    sky.spectrum += flux * stage.source(nucleus ? 1 : size * (merger ? 0.17 : 0.55), radius).spectrum;
+    sky.spectrum +=
+        flux * stage.source(nucleus ? 1 : size * (merger ? 0.17 : 0.55), radius).spectrum;
   }
   return sky;
 }
@@ -97,7 +96,8 @@ void lose_pixels(Random& random, Image& pixels) {
       crop(pixels, box & Box::of(pixels)) = kMissing;
     }
   } else {
-    const Box kept = Box::of(pixels).resized(last - random.integer(0, 6), last - random.integer(0, 6));
+    const Box kept =
+        Box::of(pixels).resized(last - random.integer(0, 6), last - random.integer(0, 6));
     pixels = cut(crop(pixels, kept), Box::of(pixels).within(kept), kMissing);
   }
 }

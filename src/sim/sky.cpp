@@ -15,10 +15,4 @@ Image Sky::through_target() const {
   return math::inverse_fft(spectrum, math::frequencies(spectrum.rows(), spectrum.rows()).target);
 }
 
-Image white_noise(Random& random, Index rows, Index cols) {
-  Image noise(rows, cols);
-  for (Index i = 0; i < noise.size(); ++i) noise(i) = random.normal();
-  return noise;
-}
-
 }  // namespace skysharp::sim

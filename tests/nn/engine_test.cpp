@@ -29,7 +29,8 @@ struct Case {
     Random random(3, 0, Purpose::weights);
     for (const Block& block : network.blocks) {
       if (block.rows > 1) continue;
-      for (float& value : block.in(std::span(parameters))) value += static_cast<float>(random.uniform(-0.3, 0.3));
+      for (float& value : block.in(std::span(parameters)))
+        value += static_cast<float>(random.uniform(-0.3, 0.3));
     }
   }
 
@@ -64,9 +65,10 @@ void on_every_instruction_set(Check check) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-void expect_reference_output(const Case& c, Statistics statistics, Precision precision,
-                             double low, double high) {
-  const auto expected = reference_forward(c.network, c.exact_parameters(), c.input, c.extent, statistics);
+void expect_reference_output(const Case& c, Statistics statistics, Precision precision, double low,
+                             double high) {
+  const auto expected =
+      reference_forward(c.network, c.exact_parameters(), c.input, c.extent, statistics);
   on_every_instruction_set([&] {
     Engine engine(c.network, precision);
     engine.load(c.parameters);
@@ -83,7 +85,8 @@ void expect_true_gradients(const Case& c, Statistics statistics) {
   const std::vector<float> direction = noise(c.parameters.size(), 5);
   const auto loss = [&](const Block& block, double step) {
     std::vector<double> moved = c.exact_parameters();
-    for (std::size_t i = block.offset; i < block.offset + block.size(); ++i) moved[i] += step * direction[i];
+    for (std::size_t i = block.offset; i < block.offset + block.size(); ++i)
+      moved[i] += step * direction[i];
     const auto output = reference_forward(c.network, moved, c.input, c.extent, statistics);
     return std::inner_product(output.begin(), output.end(), weights.begin(), 0.);
   };
@@ -105,7 +108,8 @@ void expect_true_gradients(const Case& c, Statistics statistics) {
       const Block& block = c.network.blocks[b];
       if (!block.trainable()) continue;
       const std::span part = block.in(std::span(gradient));
-      const double slope = std::inner_product(part.begin(), part.end(), &direction[block.offset], 0.);
+      const double slope =
+          std::inner_product(part.begin(), part.end(), &direction[block.offset], 0.);
       const double norm = std::sqrt(std::inner_product(part.begin(), part.end(), part.begin(), 0.));
       EXPECT_NEAR(slope / 2, slopes[b], 1e-3 * norm + 1e-6) << "block " << b;
     }
@@ -131,8 +135,10 @@ TEST(Engine, UNetMatchesScalarCode) {
 }
 
 TEST(Engine, Bf16RoundsAndStaysClose) {
-  expect_reference_output({kPaper, 1, {1, 16, 24}}, Statistics::running, Precision::bf16, 1e-4, 2e-2);
-  expect_reference_output({kUNet, 16, {1, 12, 8}}, Statistics::running, Precision::bf16, 1e-4, 2e-2);
+  expect_reference_output({kPaper, 1, {1, 16, 24}}, Statistics::running, Precision::bf16, 1e-4,
+                          2e-2);
+  expect_reference_output({kUNet, 16, {1, 12, 8}}, Statistics::running, Precision::bf16, 1e-4,
+                          2e-2);
 }
 
 TEST(Engine, XDenseGradientsMatchFiniteDifferences) {

@@ -25,7 +25,8 @@ struct Volume {
       const int n = p / area;
       const int y = p % area / extent.cols;
       const int x = p % extent.cols;
-      for (int c = 0; c < (count > 0 ? count : channels); ++c) at(n, y, x, first + c) = value(n, y, x, c);
+      for (int c = 0; c < (count > 0 ? count : channels); ++c)
+        at(n, y, x, first + c) = value(n, y, x, c);
     }
   }
 
@@ -40,8 +41,9 @@ class Reference {
             Statistics statistics)
       : parameters_(parameters), statistics_(statistics) {
     for (const TensorShape& shape : network.tensors) {
-      tensors.emplace_back(Extent{extent.images, extent.rows >> shape.level, extent.cols >> shape.level},
-                           shape.channels);
+      tensors.emplace_back(
+          Extent{extent.images, extent.rows >> shape.level, extent.cols >> shape.level},
+          shape.channels);
     }
   }
 
@@ -70,7 +72,9 @@ class Reference {
 
  private:
   [[nodiscard]] double get(const Block& block, int row, int col) const {
-    return block.size() == 0 ? 0 : parameters_[block.offset + static_cast<std::size_t>(row) * block.cols + col];
+    return block.size() == 0
+               ? 0
+               : parameters_[block.offset + static_cast<std::size_t>(row) * block.cols + col];
   }
   [[nodiscard]] double finish(const Layer& layer, double sum, int c) const {
     sum += get(layer.bias, 0, c);
@@ -79,16 +83,18 @@ class Reference {
 
   void convolve(const Layer& layer, Volume& input, Volume& output) const {
     const int k = layer.kernel;
-    output.set([&](int n, int y, int x, int c) {
-      double sum = 0;
-      for (int tap = 0; tap < k * k; ++tap) {
-        for (int i = 0; i < input.channels; ++i) {
-          sum += input.padded(n, y + tap / k - k / 2, x + tap % k - k / 2, i) *
-                 get(layer.weights, tap * input.channels + i, c);
-        }
-      }
-      return finish(layer, sum, c);
-    }, layer.output.first, layer.output.channels);
+    output.set(
+        [&](int n, int y, int x, int c) {
+          double sum = 0;
+          for (int tap = 0; tap < k * k; ++tap) {
+            for (int i = 0; i < input.channels; ++i) {
+              sum += input.padded(n, y + tap / k - k / 2, x + tap % k - k / 2, i) *
+                     get(layer.weights, tap * input.channels + i, c);
+            }
+          }
+          return finish(layer, sum, c);
+        },
+        layer.output.first, layer.output.channels);
   }
 
   void up_convolve(const Layer& layer, const Layer& taps, Volume& output) {
@@ -111,7 +117,8 @@ class Reference {
     const int side = input.extent.rows / output.extent.rows;
     output.set([&](int n, int y, int x, int c) {
       double sum = 0;
-      for (int i = 0; i < side * side; ++i) sum += input.at(n, side * y + i / side, side * x + i % side, c);
+      for (int i = 0; i < side * side; ++i)
+        sum += input.at(n, side * y + i / side, side * x + i % side, c);
       return sum / (side * side);
     });
   }
@@ -119,7 +126,8 @@ class Reference {
   Volume activated(const Layer& layer) {
     Volume joined(tensors[layer.inputs[0].tensor].extent, layer.norm.gain.cols);
     for (int position = 0; const Slice& slice : layer.inputs) {
-      joined.set([&](int n, int y, int x, int c) { return tensors[slice.tensor].at(n, y, x, slice.first + c); },
+      joined.set([&](int n, int y, int x,
+                     int c) { return tensors[slice.tensor].at(n, y, x, slice.first + c); },
                  position, slice.channels);
       position += slice.channels;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include <Eigen/Core>
 
@@ -48,6 +49,11 @@ struct Box {
     return {top - frame.top, left - frame.left, rows, cols};
   }
 
+  /// The reverse of `within`.
+  [[nodiscard]] Box placed_in(const Box& frame) const {
+    return {top + frame.top, left + frame.left, rows, cols};
+  }
+
   /// The overlap.
   friend Box operator&(const Box& a, const Box& b) {
     const Index top = std::max(a.top, b.top);
@@ -81,6 +87,14 @@ inline Image cut(const ImageView& image, const Box& box, float outside = 0) {
   return result;
 }
 
+/// Adds `source` to `target` where their boxes overlap.
+inline void add_overlap(Eigen::Ref<Image> target, const Box& target_box, const ImageView& source,
+                        const Box& source_box) {
+  const Box overlap = target_box & source_box;
+  if (!overlap.empty())
+    crop(target, overlap.within(target_box)) += crop(source, overlap.within(source_box));
+}
+
 /// Part of a larger image that is zero elsewhere.
 struct Patch {
   Box box;
@@ -102,6 +116,11 @@ inline Image outer(const Eigen::ArrayXf& down, const Eigen::ArrayXf& across) {
 
 /// False if any pixel is NaN or infinite. Unlike Eigen's allFinite, it is vectorised.
 inline bool all_finite(const ImageView& image) { return (image * 0.F).sum() == 0.F; }
+
+/// Ignores NaN.
+inline float largest_magnitude(const Image& image) {
+  return std::fmax(image.abs().maxCoeff<Eigen::PropagateNumbers>(), 0.F);
+}
 
 constexpr Index round_up(Index value, Index multiple) {
   return (value + multiple - 1) / multiple * multiple;

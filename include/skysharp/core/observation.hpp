@@ -15,8 +15,14 @@ inline constexpr double kTargetSigma = kTargetFwhm / kFwhmPerSigma;
 /// The value of a pixel that was not observed.
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
+/// A window's sides are multiples of this, which suits both the transforms and the networks.
+inline constexpr Index kWindowGranularity = 8;
+
 /// Stationary Gaussian noise.
 struct Noise {
+  /// A floor on the whitener's transfer function, whose small values are poorly measured.
+  static constexpr float kWeakestWhitening = 0.1F;
+
   float sigma = 0;  ///< of one pixel
   /// The kernel that turns noise / sigma into white noise of unit variance. Empty if it is white.
   Image whitener{};
@@ -24,7 +30,7 @@ struct Noise {
   [[nodiscard]] bool white() const { return whitener.size() == 0; }
   /// The sigma of the white noise that scatters as much in sums over many pixels.
   [[nodiscard]] float large_scale_sigma() const {
-    return white() ? sigma : sigma / std::max(std::abs(whitener.sum()), 0.1F);
+    return white() ? sigma : sigma / std::max(std::abs(whitener.sum()), kWeakestWhitening);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <map>
 #include <string>
@@ -21,7 +22,9 @@ struct Option {
   };
 
   std::string name;
-  std::variant<bool*, std::int64_t*, double*, std::string*, Path*, std::vector<std::int64_t>*> value;
+  std::variant<bool*, std::int64_t*, double*, std::string*, Path*, std::vector<std::int64_t>*,
+               std::vector<std::string>*>
+      value;
   std::string help;
   Range range{};
   std::string unit{};
@@ -45,8 +48,15 @@ using Options = std::vector<Option>;
 Option overwrite_option(bool& overwrite);
 Option threads_option(std::int64_t& threads);
 
-/// Sets options from a TOML file, whose paths are relative to itself.
-void load_toml(const Path& file, const Options& options);
+/// Sets options from a TOML file, whose paths are relative to itself. It passes over the array of
+/// tables of that name, if one is named.
+void load_toml(const Path& file, const Options& options, const std::string& tables = "");
+/// Loads each table of an array into the options that `next` returns for it.
+void load_toml_tables(const Path& file, const std::string& tables,
+                      const std::function<Options()>& next);
+/// Sets one option from a cell of a table in `file`, where text needs no quotes.
+void set_from_text(const Options& options, const std::string& name, const std::string& text,
+                   const Path& file);
 
 /// Throws InputError for the first value that is out of range.
 void validate(const Options& options);

@@ -19,6 +19,8 @@ std::string read_start(const Path& file, std::size_t count);
 std::string read_all(const Path& file);
 void write_all(const Path& file, const std::string& text);
 
+/// Returns when the file or folder is on disk.
+void synchronise(const Path& path);
 /// Renames a finished file once it is on disk, so that `to` is always whole, even after a crash.
 void publish(const Path& from, const Path& to);
 

@@ -15,11 +15,16 @@ enum class Type : std::uint8_t { byte, int32, uint32, int64, float32, float64 };
 
 template <class Value>
 constexpr Type type_of() {
-  if constexpr (std::is_same_v<Value, std::byte>) return Type::byte;
-  else if constexpr (std::is_same_v<Value, std::int32_t>) return Type::int32;
-  else if constexpr (std::is_same_v<Value, std::uint32_t>) return Type::uint32;
-  else if constexpr (std::is_same_v<Value, std::int64_t>) return Type::int64;
-  else if constexpr (std::is_same_v<Value, float>) return Type::float32;
+  if constexpr (std::is_same_v<Value, std::byte>)
+    return Type::byte;
+  else if constexpr (std::is_same_v<Value, std::int32_t>)
+    return Type::int32;
+  else if constexpr (std::is_same_v<Value, std::uint32_t>)
+    return Type::uint32;
+  else if constexpr (std::is_same_v<Value, std::int64_t>)
+    return Type::int64;
+  else if constexpr (std::is_same_v<Value, float>)
+    return Type::float32;
   else {
     static_assert(std::is_same_v<Value, double>);
     return Type::float64;
@@ -92,7 +97,8 @@ class Hdf5File {
   std::int64_t length(const std::string& name);
   Id create_dataset(const std::string& name, Id type, Id space);
   void write_strings(const std::string& name, const std::vector<std::string>& texts, Id space);
-  void write_attribute(const std::string& object, const std::string& name, Id type, const void* value);
+  void write_attribute(const std::string& object, const std::string& name, Id type,
+                       const void* value);
   template <class Transfer>
   void transfer_rows(const std::string& name, std::int64_t first, std::int64_t count,
                      Transfer transfer);

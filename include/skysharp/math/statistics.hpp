@@ -22,7 +22,8 @@ inline float quantile(const ImageView& image, double fraction) {
     }
   }
   if (values.empty()) return std::numeric_limits<float>::quiet_NaN();
-  const auto at = values.begin() + static_cast<Index>(fraction * static_cast<double>(values.size()));
+  const auto at =
+      values.begin() + static_cast<Index>(fraction * static_cast<double>(values.size()));
   std::nth_element(values.begin(), at, values.end());
   return *at;
 }

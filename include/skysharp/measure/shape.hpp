@@ -29,4 +29,7 @@ std::optional<Shape> adaptive_shape(const ImageView& image, Aperture start);
 std::optional<std::complex<double>> ksb_shear(const ImageView& image, const Aperture& aperture,
                                               double psf_sigma);
 
+/// The shear of the same ellipse after a linear map of (x, y), which may be a reflection.
+std::complex<double> transformed_shear(std::complex<double> g, const Eigen::Matrix2d& map);
+
 }  // namespace skysharp::measure

@@ -24,9 +24,6 @@ struct Fit {
 /// that neither rings.
 class Problem {
  public:
-  /// A window's sides are multiples of this, which suits both the transforms and the networks.
-  static constexpr Index kGranularity = 8;
-
   /// The window may reach beyond the observation, which must outlive the problem.
   Problem(const Observation& observation, const Box& window);
 

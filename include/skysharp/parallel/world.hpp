@@ -56,6 +56,8 @@ class World {
     return all;
   }
 
+  [[nodiscard]] std::vector<std::string> join(const std::vector<std::string>& mine) const;
+
   /// Ends every rank at once, for an error that the others know nothing of.
   [[noreturn]] static void abort(int status);
 

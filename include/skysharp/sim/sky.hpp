@@ -21,6 +21,4 @@ struct Sky {
   [[nodiscard]] Image through_target() const;
 };
 
-Image white_noise(Random& random, Index rows, Index cols);
-
 }  // namespace skysharp::sim

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace skysharp {
+
+/// The position of each bit in the `flags` column. Stored outputs depend on the order.
+enum class Flag : std::uint8_t {
+  off_image,
+  no_data,
+  bad_psf,
+  no_noise,
+  failed,
+  unreadable,
+  edge,
+  masked,
+  saturated,
+  blended,
+  cropped,
+  too_large,
+  out_of_range,
+  no_centroid,
+  no_shape,
+};
+
+using Flags = std::uint32_t;
+
+constexpr Flags bit(Flag flag) { return Flags{1} << static_cast<unsigned>(flag); }
+
+/// The flags of an object that has no stamp and no measurements.
+inline constexpr Flags kNotRestored = bit(Flag::edge) - 1;
+
+struct FlagMeaning {
+  const char* name;
+  const char* meaning;
+};
+
+inline constexpr std::array kFlagMeanings{
+    FlagMeaning{"off_image", "not restored: the position is not on the image"},
+    FlagMeaning{"no_data", "not restored: most of its pixels are missing"},
+    FlagMeaning{"bad_psf", "not restored: the PSF is empty, negative or not finite"},
+    FlagMeaning{"no_noise", "not restored: its pixels are constant"},
+    FlagMeaning{"failed", "not restored: an unexpected error"},
+    FlagMeaning{"unreadable", "not restored: its field could not be read"},
+    FlagMeaning{"edge", "its window reaches beyond the image"},
+    FlagMeaning{"masked", "missing pixels in its window were filled"},
+    FlagMeaning{"saturated", "saturated pixels in its window were filled"},
+    FlagMeaning{"blended", "over 5% of the light on it belonged to neighbours"},
+    FlagMeaning{"cropped", "it was measured whole, but is larger than the saved stamp"},
+    FlagMeaning{"too_large", "it is larger than the largest window"},
+    FlagMeaning{"out_of_range", "its SNR or PSF is outside the range that the model knows"},
+    FlagMeaning{"no_centroid", "no centroid, size or shape: no clear peak of light"},
+    FlagMeaning{"no_shape", "no ellipticity: it is unresolved, or KSB failed"},
+};
+static_assert(kFlagMeanings.size() == static_cast<std::size_t>(Flag::no_shape) + 1);
+
+}  // namespace skysharp

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "skysharp/core/image.hpp"
+#include "skysharp/io/location.hpp"
+
+namespace skysharp::io {
+
+/// Whether the file starts as FITS or gzip does.
+bool is_fits(const Path& file);
+
+/// One HDU of a FITS file. Every failure is an InputError that names it. Not for use by threads.
+class FitsHdu {
+ public:
+  enum class Kind : std::uint8_t { image, table };
+
+  /// The HDUs of that kind which hold data and match the location's extension, if it has one.
+  static std::vector<Location> list(const Location& location, Kind kind);
+
+  /// If the location names no extension, the file must have just one of that kind, or an image in
+  /// its primary HDU.
+  FitsHdu(const Location& location, Kind kind);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::optional<double> number(const std::string& keyword) const;
+  [[nodiscard]] std::optional<std::string> text(const std::string& keyword) const;
+  /// The header's cards, as they would be without tile compression.
+  [[nodiscard]] std::vector<std::string> cards() const;
+
+  /// An image's axes, the fastest first.
+  [[nodiscard]] std::vector<std::int64_t> axes() const;
+  /// Consecutive pixels, scaled; undefined ones become NaN.
+  void read_pixels(std::int64_t first, std::int64_t count, float* pixels) const;
+  void read_pixels(std::int64_t first, std::int64_t count, std::int64_t* pixels) const;
+  void read_box(std::int64_t plane, const Box& box, float* pixels) const;
+  void read_box(std::int64_t plane, const Box& box, std::int64_t* pixels) const;
+
+  struct Column {
+    std::string name;
+    std::int64_t repeat;
+    bool numeric;
+    bool integer;
+  };
+  [[nodiscard]] std::int64_t rows() const;
+  [[nodiscard]] std::vector<Column> columns() const;
+  /// All the elements of a column, row after row. Value is float, double or int64.
+  template <class Value>
+  [[nodiscard]] std::vector<Value> read_column(std::size_t column) const;
+
+ private:
+  struct File;
+  void check_length() const;
+
+  std::shared_ptr<File> file_;
+  std::string name_;
+};
+
+}  // namespace skysharp::io

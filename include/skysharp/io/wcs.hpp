@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <Eigen/Core>
+
+namespace skysharp::io {
+
+/// An image's celestial coordinates. Pixels follow FITS, angles are in degrees, and what cannot
+/// be converted is NaN. Not for use by threads.
+class Wcs {
+ public:
+  /// Empty if the header has no RA and Dec axes. Throws an InputError about `name` if it has
+  /// them and they are damaged.
+  static std::optional<Wcs> parse(const std::vector<std::string>& cards, const std::string& name);
+
+  /// (RA, Dec) of (x, y), and the reverse.
+  [[nodiscard]] Eigen::Vector2d to_sky(const Eigen::Vector2d& pixel) const;
+  [[nodiscard]] Eigen::Vector2d to_pixel(const Eigen::Vector2d& sky) const;
+  /// d(u, v) / d(x, y) in arcseconds per pixel, with +u west and +v north.
+  [[nodiscard]] Eigen::Matrix2d jacobian(const Eigen::Vector2d& pixel) const;
+
+  /// The header cards that define it.
+  [[nodiscard]] const std::vector<std::string>& cards() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace skysharp::io

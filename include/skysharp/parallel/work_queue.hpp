@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "skysharp/parallel/world.hpp"
+
+namespace skysharp::parallel {
+
+/// One round of handing out units on demand. Rank 0 works too, and serves the others between its
+/// own objects. Every rank makes one, takes units until there are none, and calls `finish`.
+class WorkQueue {
+ public:
+  /// Only rank 0 reads `units`, which must outlive the queue.
+  WorkQueue(const World& world, std::span<const std::int64_t> units);
+
+  /// Asks for the next unit ahead of time, so that `next` does not wait.
+  void prefetch();
+  /// Empty from the end of the round on.
+  std::optional<std::int64_t> next();
+  /// Answers waiting requests. Rank 0 must call it often; on other ranks it does nothing.
+  void serve();
+  /// Ends the round for all ranks, once they finish the units that they hold.
+  void close();
+  /// Returns when no more messages are due. A unit that was prefetched and not taken is dropped.
+  void finish();
+
+  /// Counts finished objects; on rank 0, `objects_done` includes those that the others reported.
+  void report(std::int64_t objects) { objects_done_ += objects; }
+  [[nodiscard]] std::int64_t objects_done() const { return objects_done_; }
+
+ private:
+  std::int64_t take();
+  void answer_one();
+
+  const World& world_;
+  std::span<const std::int64_t> units_;
+  int workers_;  ///< that rank 0 has yet to dismiss
+  std::int64_t objects_done_ = 0;
+  bool closed_ = false;
+  bool asked_ = false;
+  bool dismissed_ = false;
+};
+
+}  // namespace skysharp::parallel

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "skysharp/core/options.hpp"
+#include "skysharp/parallel/world.hpp"
+#include "skysharp/pipeline/outcome.hpp"
+
+namespace skysharp::pipeline {
+
+struct SimulateSettings {
+  Path output;
+  std::string kind = "field";
+  std::int64_t count = 1000;
+  std::int64_t stamp_size = 64;
+  std::int64_t width = 2048;
+  std::int64_t height = 2048;
+  std::string telescope = "ground";
+  double fwhm = 3.5;
+  double snr_min = 15;
+  double snr_max = 500;
+  std::int64_t seed = 1;
+  std::int64_t threads = 0;
+  bool overwrite = false;
+
+  Options options();
+};
+
+/// Writes simulated inputs for `run`, with their truth and a run.toml, into a folder.
+Outcome simulate(const parallel::World& world, const SimulateSettings& settings);
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "skysharp/core/flags.hpp"
+#include "skysharp/core/observation.hpp"
+#include "skysharp/survey/settings.hpp"
+
+namespace skysharp::survey {
+
+inline constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+
+/// The zero-based pixel nearest to a FITS coordinate, which must be finite.
+inline Index nearest_pixel(double coordinate) {
+  return static_cast<Index>(std::floor(coordinate - 0.5));
+}
+
+/// An object's identity and place.
+struct Entry {
+  std::int64_t row = 0;        ///< among the field's objects, in input order
+  std::int64_t input_row = 0;  ///< the same, counting the rows that were not selected
+  std::int64_t id = 0;
+  double x = kUnknown;
+  double y = kUnknown;
+  double ra = kUnknown;
+  double dec = kUnknown;
+  Eigen::Matrix2d jacobian = Eigen::Matrix2d::Constant(kUnknown);  ///< see io::Wcs
+};
+
+/// An object's pixels, ready for a method. Boxes are in the observation's pixels.
+struct Cutout {
+  Flags flags = 0;
+  Observation observation{};
+  Box window{};  ///< covers the object's significant light
+  Box light{};   ///< that light without a margin; empty for a ready-cut stamp
+  bool ready_cut = false;
+  /// The observation's first pixel, in those of the field.
+  Index top = 0;
+  Index left = 0;
+  /// A power of two that the pixels were divided by, so that their squares fit in a float.
+  double unit = 1;
+  double sky = 0;              ///< that was subtracted, in the field's units
+  double neighbour_light = 0;  ///< the fraction of the light on the object that was not its own
+};
+
+/// A set of objects, in units that are fixed by the input alone. Only the function that `read`
+/// returns may be used by threads.
+class Field {
+ public:
+  using Cutter = std::function<Cutout(const Entry& entry)>;
+
+  Field() = default;
+  Field(const Field&) = delete;
+  Field& operator=(const Field&) = delete;
+  virtual ~Field() = default;
+
+  [[nodiscard]] virtual std::vector<std::int64_t> unit_sizes() const = 0;
+  /// In ascending order of row.
+  [[nodiscard]] virtual std::vector<Entry> entries(std::size_t unit) const = 0;
+  /// Reads all that the unit's objects need. The result does not depend on the field staying open.
+  virtual Cutter read(std::size_t unit) = 0;
+
+  /// The size of ready-cut stamps, and otherwise empty.
+  [[nodiscard]] virtual Box stamp() const { return {}; }
+  /// Throws InputError if the inputs contradict each other, and returns lesser doubts. It may read
+  /// pixels, so it is called once for a field and not once by each rank.
+  virtual std::vector<std::string> check() { return {}; }
+};
+
+/// Throws InputError.
+std::unique_ptr<Field> open_field(const FieldSettings& settings);
+
+/// What is left of a field that cannot be opened: its catalogue's objects, if those can be read.
+std::unique_ptr<Field> open_unreadable_field(const FieldSettings& settings);
+
+}  // namespace skysharp::survey

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "skysharp/core/observation.hpp"
+
+namespace skysharp::survey {
+
+using Labels = Eigen::Array<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// A position in an image's own zero-based pixels.
+struct Point {
+  double row = 0;
+  double col = 0;
+};
+
+/// The light of an image, divided among objects. Object 0 is the target.
+struct Segments {
+  static constexpr std::int32_t kSky = -1;
+
+  Image smooth;  ///< the image, smoothed, with the gaps filled
+  float smooth_sigma = 0;
+  Labels labels;
+  std::vector<Point> centres;
+
+  /// Around the target's pixels, and at least around its centre.
+  [[nodiscard]] Box target_box() const;
+};
+
+/// Floods the smoothed image from its peaks down to near the noise. `catalogued` lists the known
+/// objects, the target first; clear objects that it lacks are added to them.
+Segments segment(const ImageView& pixels, const Noise& noise, std::span<const Point> catalogued);
+
+/// Lets a segmentation map, where it is not zero, overrule the labels.
+void impose(Segments& segments, const Labels& map);
+
+}  // namespace skysharp::survey

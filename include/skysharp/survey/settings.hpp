@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skysharp/core/options.hpp"
+
+namespace skysharp::survey {
+
+/// Where one field's data are, and how to read them.
+struct FieldSettings {
+  Path image;
+  Path stamps;
+  Path meds;
+
+  Path weight;
+  std::string weight_type = "none";
+  Path mask;
+  std::vector<std::int64_t> mask_bits;
+  double saturation = 0;
+  Path segmentation;
+  Path background;
+  std::string sky = "estimate";
+  std::int64_t sky_cell = 64;
+
+  Path catalog;
+  std::string id_column;
+  std::string x_column;
+  std::string y_column;
+  std::string ra_column;
+  std::string dec_column;
+  std::string select;
+  bool clip_catalog = false;
+  double detect_threshold = 1.5;
+
+  Path psf;
+  double psf_sampling = 1;
+  Path psf_positions;
+  std::vector<std::int64_t> psf_grid;
+  double psf_offset_x = 0;
+  double psf_offset_y = 0;
+
+  /// Why the field is already known to be unreadable, if it is.
+  std::string fault;
+
+  Options options();
+  /// The image, cube or MEDS file.
+  [[nodiscard]] const Path& pixels() const;
+};
+
+}  // namespace skysharp::survey

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#include <fitsio.h>
+
+namespace skysharp::io {
+
+template <class Value>
+inline constexpr int kFitsType = std::is_same_v<Value, float>    ? TFLOAT
+                                 : std::is_same_v<Value, double> ? TDOUBLE
+                                                                 : TLONGLONG;
+
+inline std::string fits_message(int status) {
+  std::array<char, FLEN_STATUS> text{};
+  fits_get_errstatus(status, text.data());
+  fits_clear_errmsg();
+  return text.data();
+}
+
+}  // namespace skysharp::io

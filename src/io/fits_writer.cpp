@@ -1,0 +1,83 @@
+#include "skysharp/io/fits_writer.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+#include "cfitsio.hpp"
+#include "skysharp/io/files.hpp"
+
+namespace skysharp::io {
+
+struct FitsWriter::File {
+  template <class Function, class... Arguments>
+  void call(Function function, Arguments... arguments) const {
+    int status = 0;
+    if (function(arguments..., &status) == 0) return;
+    throw std::runtime_error(path.string() + ": cannot be written: " + fits_message(status));
+  }
+
+  Path path;
+  Path temporary = with_suffix(path, ".partial");
+  fitsfile* handle = nullptr;
+};
+
+FitsWriter::FitsWriter(const Path& path) : file_(new File{path}) {
+  remove(file_->temporary);
+  file_->call(fits_create_diskfile, &file_->handle, file_->temporary.c_str());
+}
+
+FitsWriter::~FitsWriter() {
+  int status = 0;
+  if (file_->handle != nullptr) fits_delete_file(file_->handle, &status);
+}
+
+void FitsWriter::add_image(const std::vector<std::int64_t>& axes, const std::string& name) {
+  std::vector<LONGLONG> sizes(axes.begin(), axes.end());
+  file_->call(fits_create_imgll, file_->handle, FLOAT_IMG, static_cast<int>(sizes.size()),
+              sizes.data());
+  if (!name.empty()) set("EXTNAME", name);
+}
+
+void FitsWriter::write_pixels(std::int64_t first, Image pixels) {
+  file_->call(fits_write_img, file_->handle, TFLOAT, first + 1, pixels.size(), pixels.data());
+}
+
+void FitsWriter::add_table(const std::string& name, std::int64_t rows,
+                           const std::vector<Column>& columns) {
+  file_->call(fits_create_tbl, file_->handle, BINARY_TBL, 0, 0, nullptr, nullptr, nullptr,
+              name.c_str());
+  for (int number = 0; Column column : columns) {
+    std::visit(
+        [&]<class Value>(std::vector<Value>& values) {
+          const std::int64_t repeat = rows == 0 ? 1 : std::ssize(values) / rows;
+          std::string form = std::to_string(repeat) + "KDE"[column.values.index()];
+          file_->call(fits_insert_col, file_->handle, ++number, column.name.data(), form.data());
+          file_->call(fits_write_col, file_->handle, kFitsType<Value>, number, 1, 1,
+                      std::ssize(values), values.data());
+        },
+        column.values);
+  }
+}
+
+void FitsWriter::set(const std::string& keyword,
+                     const std::variant<std::int64_t, double, std::string>& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    file_->call(fits_update_key_longstr, file_->handle, keyword.c_str(), text->c_str(), nullptr);
+  } else if (const auto* real = std::get_if<double>(&value)) {
+    file_->call(fits_update_key_dbl, file_->handle, keyword.c_str(), *real, -15, nullptr);
+  } else {
+    file_->call(fits_update_key_lng, file_->handle, keyword.c_str(), std::get<std::int64_t>(value),
+                nullptr);
+  }
+}
+
+void FitsWriter::add_card(const std::string& card) {
+  file_->call(fits_write_record, file_->handle, card.c_str());
+}
+
+void FitsWriter::finish() {
+  file_->call(fits_close_file, std::exchange(file_->handle, nullptr));
+  publish(file_->temporary, file_->path);
+}
+
+}  // namespace skysharp::io

@@ -1,0 +1,232 @@
+// SExtractor's ASCII_HEAD, and tables whose header is a line of names: CSV, ECSV and the like.
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/limits.hpp"
+#include "skysharp/core/text.hpp"
+#include "skysharp/io/table.hpp"
+
+namespace skysharp::io {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+
+/// The delimiters in the order in which they are tried. The last means any run of white space.
+constexpr std::string_view kDelimiters = ";\t|, ";
+
+/// Cells lose the white space and the double quotes around them.
+void split(std::string_view line, char delimiter, Cells& cells) {
+  cells.clear();
+  bool quoted = false;
+  std::size_t first = 0;
+  for (std::size_t i = 0; i <= line.size(); ++i) {
+    if (i < line.size()) {
+      if (line[i] == '"') quoted = !quoted;
+      if (quoted || (line[i] != delimiter && (delimiter != ' ' || line[i] != '\t'))) continue;
+    }
+    std::string_view cell = trimmed(line.substr(first, i - first));
+    first = i + 1;
+    if (delimiter == ' ' && cell.empty()) continue;
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
+      cell = trimmed(cell.substr(1, cell.size() - 2));
+    }
+    cells.push_back(cell);
+  }
+}
+
+Cells split(std::string_view line, char delimiter) {
+  Cells cells;
+  split(line, delimiter, cells);
+  return cells;
+}
+
+bool is_number(std::string_view cell) { return parse_number<double>(cell).has_value(); }
+
+struct Line {
+  std::string_view text;
+  std::size_t number;
+
+  [[nodiscard]] bool comment() const { return trimmed(text).starts_with('#'); }
+  [[nodiscard]] std::string_view uncommented() const {
+    return comment() ? trimmed(text).substr(1) : text;
+  }
+};
+
+class TextTable final : public Table {
+ public:
+  TextTable(std::string text, const std::string& name) : Table(name), text_(std::move(text)) {
+    const std::vector<Line> lines = split_lines();
+    std::size_t first_row = read_numbered_header(lines);
+    if (headings_.empty()) first_row = read_named_header(lines);
+    for (std::size_t i = first_row; i < lines.size(); ++i) {
+      if (!lines[i].comment()) rows_.push_back(lines[i]);
+    }
+    Cells cells;
+    for (const Line& row : rows_) {
+      split(row.text, delimiter_, cells);
+      while (cells.size() > width_ && cells.back().empty()) cells.pop_back();
+      if (cells.size() != width_) {
+        fail(row,
+             fmt::format("has {} values, and the header has {} columns", cells.size(), width_));
+      }
+    }
+  }
+
+  [[nodiscard]] std::int64_t rows() const override { return std::ssize(rows_); }
+
+  [[nodiscard]] std::vector<double> numbers(Column column) const override {
+    std::vector<double> values;
+    Cells cells;
+    for (const Line& row : rows_) {
+      const std::string_view text = cell(row, column, cells);
+      const auto value =
+          text.empty() ? std::numeric_limits<double>::quiet_NaN() : parse_number<double>(text);
+      if (!value) {
+        fail(row, fmt::format("{} is '{:.40}', which is not a number like 1234.5",
+                              headings_[column.index].name, text));
+      }
+      values.push_back(*value);
+    }
+    return values;
+  }
+
+  [[nodiscard]] std::optional<std::vector<std::int64_t>> integers(Column column) const override {
+    std::vector<std::int64_t> values;
+    Cells cells;
+    for (const Line& row : rows_) {
+      const auto value = parse_number<std::int64_t>(cell(row, column, cells));
+      if (!value) return std::nullopt;
+      values.push_back(*value);
+    }
+    return values;
+  }
+
+  [[nodiscard]] std::vector<std::string> texts(Column column) const override {
+    std::vector<std::string> values;
+    Cells cells;
+    for (const Line& row : rows_) values.emplace_back(cell(row, column, cells));
+    return values;
+  }
+
+ private:
+  [[noreturn]] void fail(const Line& line, const std::string& cause) const {
+    throw InputError(name(), fmt::format("line {}: {}", line.number, cause));
+  }
+
+  std::string_view cell(const Line& row, Column column, Cells& cells) const {
+    split(row.text, delimiter_, cells);
+    return cells[first_cells_[column.index] + column.element];
+  }
+
+  /// Leaves out those that hold nothing but delimiters.
+  [[nodiscard]] std::vector<Line> split_lines() const {
+    std::string_view rest = text_;
+    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+    const char terminator = rest.find('\n') == std::string_view::npos ? '\r' : '\n';
+    std::vector<Line> lines;
+    for (std::size_t number = 1; !rest.empty(); ++number) {
+      const Line line{rest.substr(0, rest.find(terminator)), number};
+      if (std::ssize(line.text) > kLongestLine) {
+        fail(line, fmt::format("is longer than the limit of {} characters", kLongestLine));
+      }
+      if (line.text.find_first_not_of(";\t|, \r\"\x1a") != std::string_view::npos)
+        lines.push_back(line);
+      rest.remove_prefix(std::min(line.text.size() + 1, rest.size()));
+    }
+    return lines;
+  }
+
+  void add_column(const Line& line, std::string_view heading, std::size_t first_cell) {
+    if (first_cell >= kMostColumns)
+      fail(line, fmt::format("is over the limit of {} columns", kMostColumns));
+    if (!headings_.empty()) headings_.back().elements = first_cell - first_cells_.back();
+    headings_.push_back({std::string(heading)});
+    first_cells_.push_back(first_cell);
+    width_ = first_cell + 1;
+  }
+
+  /// Lines `# 3 NAME comment`, from 1 upwards. A vector column skips numbers. Returns the index
+  /// of the line after them.
+  std::size_t read_numbered_header(const std::vector<Line>& lines) {
+    std::size_t next = 0;
+    for (; next < lines.size(); ++next) {
+      const Cells words = split(lines[next].uncommented(), ' ');
+      if (!lines[next].comment()) {
+        if (headings_.empty() && std::ranges::count_if(words, is_number) < 2) continue;  // A title.
+        // Names that follow mean that the numbered lines were only comments.
+        if (std::ranges::count_if(words, is_number) < 2) headings_.clear();
+        if (!headings_.empty() && words.size() > width_) {
+          headings_.back().elements += words.size() - std::exchange(width_, words.size());
+        }
+        break;
+      }
+      const std::size_t number =
+          words.size() < 2 ? 0 : parse_number<std::size_t>(words[0]).value_or(0);
+      if (headings_.empty() ? number == 1 : number > width_)
+        add_column(lines[next], words[1], number - 1);
+    }
+    if (headings_.empty()) first_cells_.clear();
+    return next;
+  }
+
+  /// The header is the line of names above the first line of numbers, or if the table is empty
+  /// the last line. Whatever comes before it is a title.
+  std::size_t read_named_header(const std::vector<Line>& lines) {
+    constexpr std::size_t kLongestPreamble = 100'000;
+    constexpr std::size_t kFarthestHeader = 20;
+    for (std::size_t row = 0; row < std::min(lines.size(), kLongestPreamble); ++row) {
+      if (lines[row].comment()) continue;
+      const auto* delimiter = std::ranges::find_if(kDelimiters, [&](char candidate) {
+        return std::ranges::count_if(split(lines[row].text, candidate), is_number) >= 2;
+      });
+      if (delimiter == kDelimiters.end()) continue;
+      // Names that are not commented out come first. A row of units may lie below them.
+      for (const bool commented : {false, true}) {
+        for (std::size_t above = row; above-- > row - std::min(row, kFarthestHeader);) {
+          if (lines[above].comment() != commented) continue;
+          if (try_names(lines[above], *delimiter, split(lines[row].text, *delimiter).size()))
+            return above + 1;
+        }
+      }
+    }
+    // No line of numbers, so the errors come when a column is read.
+    for (std::size_t header = 0; header < std::min(lines.size(), kLongestPreamble); ++header) {
+      for (const char delimiter : kDelimiters) {
+        const std::size_t last_width = split(lines.back().text, delimiter).size();
+        if (!lines[header].comment() && try_names(lines[header], delimiter, last_width))
+          return header + 1;
+      }
+    }
+    throw InputError(name(), "has no line of column names above its numbers");
+  }
+
+  bool try_names(const Line& line, char delimiter, std::size_t width) {
+    const Cells names = split(line.uncommented(), delimiter);
+    const auto named =
+        std::ranges::count_if(names, [](std::string_view cell) { return !cell.empty(); });
+    const bool fits = names.size() == width || (delimiter != ' ' && !line.comment());
+    if (named < 2 || !fits || std::ranges::any_of(names, is_number)) return false;
+    delimiter_ = delimiter;
+    for (std::size_t i = 0; i < names.size(); ++i) add_column(line, names[i], i);
+    return true;
+  }
+
+  std::string text_;
+  char delimiter_ = ' ';
+  std::size_t width_ = 0;
+  std::vector<std::size_t> first_cells_;
+  std::vector<Line> rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<Table> parse_text_table(std::string text, const std::string& name) {
+  return std::make_unique<TextTable>(std::move(text), name);
+}
+
+}  // namespace skysharp::io

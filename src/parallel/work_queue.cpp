@@ -1,0 +1,81 @@
+#include "skysharp/parallel/work_queue.hpp"
+
+#include <array>
+#include <utility>
+
+#include <mpi.h>
+
+namespace skysharp::parallel {
+namespace {
+
+constexpr int kRequestTag = 1;
+constexpr int kReplyTag = 2;
+constexpr std::int64_t kNoUnit = -1;
+
+/// The objects finished since the last request, and whether to close the round.
+using Request = std::array<std::int64_t, 2>;
+
+}  // namespace
+
+WorkQueue::WorkQueue(const World& world, std::span<const std::int64_t> units)
+    : world_(world), units_(units), workers_(world.root() ? world.size() - 1 : 0) {}
+
+std::int64_t WorkQueue::take() {
+  if (closed_ || units_.empty()) return kNoUnit;
+  const std::int64_t unit = units_.front();
+  units_ = units_.subspan(1);
+  return unit;
+}
+
+void WorkQueue::prefetch() {
+  if (world_.root() || asked_ || dismissed_) return;
+  const Request request{std::exchange(objects_done_, 0), closed_ ? 1 : 0};
+  MPI_Send(request.data(), request.size(), MPI_INT64_T, 0, kRequestTag, MPI_COMM_WORLD);
+  asked_ = true;
+}
+
+std::optional<std::int64_t> WorkQueue::next() {
+  if (dismissed_) return std::nullopt;
+  std::int64_t unit = kNoUnit;
+  if (world_.root()) {
+    unit = take();
+  } else {
+    prefetch();
+    MPI_Recv(&unit, 1, MPI_INT64_T, 0, kReplyTag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    asked_ = false;
+  }
+  dismissed_ = unit == kNoUnit;
+  return dismissed_ ? std::nullopt : std::optional(unit);
+}
+
+void WorkQueue::answer_one() {
+  Request request{};
+  MPI_Status status;
+  MPI_Recv(request.data(), request.size(), MPI_INT64_T, MPI_ANY_SOURCE, kRequestTag, MPI_COMM_WORLD,
+           &status);
+  objects_done_ += request[0];
+  if (request[1] != 0) close();
+  const std::int64_t unit = take();
+  if (unit == kNoUnit) --workers_;
+  MPI_Send(&unit, 1, MPI_INT64_T, status.MPI_SOURCE, kReplyTag, MPI_COMM_WORLD);
+}
+
+void WorkQueue::serve() {
+  while (workers_ > 0) {
+    int waiting = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, kRequestTag, MPI_COMM_WORLD, &waiting, MPI_STATUS_IGNORE);
+    if (waiting == 0) return;
+    answer_one();
+  }
+}
+
+void WorkQueue::close() { closed_ = true; }
+
+void WorkQueue::finish() {
+  close();
+  while (next()) {
+  }
+  while (workers_ > 0) answer_one();
+}
+
+}  // namespace skysharp::parallel

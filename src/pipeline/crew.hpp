@@ -1,0 +1,61 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "output.hpp"
+#include "processor.hpp"
+#include "skysharp/core/first_error.hpp"
+#include "skysharp/parallel/work_queue.hpp"
+
+namespace skysharp::pipeline {
+
+/// The threads of one rank. All take objects one at a time from the units in hand. Between its
+/// objects the main thread also reads, writes and talks to the other ranks, so the others never
+/// wait at the end of a unit, and MPI, HDF5 and CFITSIO stay on one thread.
+class Crew {
+ public:
+  Crew(const Plan& plan, FieldCache& fields, const Recipe& recipe, Output& output, int threads);
+
+  /// Works until the queue is empty, and returns the time spent. `supervise` is called often on
+  /// the main thread, and may close the queue.
+  Timings work(parallel::WorkQueue& queue, const std::function<void()>& supervise);
+
+ private:
+  struct Job {
+    std::int64_t unit = 0;
+    std::vector<survey::Entry> entries;
+    survey::Field::Cutter cutter;
+    std::vector<Row> rows;
+    Image stamps;  ///< one to a row
+    std::size_t claimed = 0;
+    std::size_t finished = 0;
+  };
+
+  void lead(parallel::WorkQueue& queue, const std::function<void()>& supervise,
+            Processor& processor, StageClock& clock);
+  void follow(Processor& processor, StageClock& clock);
+  /// False if no object is waiting.
+  bool process_one(Processor& processor, StageClock& clock);
+  void load(std::int64_t unit);
+  void write_finished(parallel::WorkQueue& queue);
+  std::size_t waiting();
+
+  const Plan& plan_;
+  FieldCache& fields_;
+  const Recipe& recipe_;
+  Output& output_;
+  std::vector<std::optional<Processor>> processors_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::list<Job> jobs_;
+  std::size_t waiting_ = 0;
+  bool dismissed_ = false;
+  FirstError error_;
+};
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,69 @@
+#include "measurements.hpp"
+
+#include <cmath>
+
+#include <Eigen/LU>
+
+#include "skysharp/measure/shape.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+measure::Aperture at_peak(const Image& image) {
+  Index row = 0;
+  Index col = 0;
+  image.maxCoeff(&row, &col);
+  return {static_cast<double>(row), static_cast<double>(col)};
+}
+
+}  // namespace
+
+void measure_object(const Patch& restored, const survey::Entry& entry, double target_sigma,
+                    bool may_be_anywhere, Row& row) {
+  /// The middle of a stamp is empty if it is this much fainter than the peak.
+  constexpr float kEmptyCentre = 0.05F;
+  const auto first_x = static_cast<double>(restored.box.left + 1);
+  const auto first_y = static_cast<double>(restored.box.top + 1);
+  const Image& pixels = restored.pixels;
+  measure::Aperture start{entry.y - first_y, entry.x - first_x};
+  if (may_be_anywhere) {
+    const Box centre = Box::around(std::lround(start.row), std::lround(start.col), 5, 5);
+    if (cut(pixels, centre).maxCoeff() < kEmptyCentre * pixels.maxCoeff()) start = at_peak(pixels);
+  }
+  const auto shape = measure::adaptive_shape(pixels, start);
+  if (!shape) {
+    row.flags |= bit(Flag::no_centroid);
+    return;
+  }
+  row.centroid_x = shape->aperture.col + first_x;
+  row.centroid_y = shape->aperture.row + first_y;
+  row.size = static_cast<float>(shape->size);
+  row.sky_size =
+      static_cast<float>(shape->size * std::sqrt(std::abs(entry.jacobian.determinant())));
+
+  const auto g = measure::ksb_shear(pixels, shape->aperture, target_sigma);
+  if (!g) {
+    row.flags |= bit(Flag::no_shape);
+    return;
+  }
+  const std::complex<double> on_sky = measure::transformed_shear(*g, entry.jacobian);
+  row.g1 = static_cast<float>(g->real());
+  row.g2 = static_cast<float>(g->imag());
+  row.sky_g1 = static_cast<float>(on_sky.real());
+  row.sky_g2 = static_cast<float>(on_sky.imag());
+}
+
+void measure_psf(const Image& psf, Row& row) {
+  const Index origin_row = psf.rows() / 2;
+  const Index origin_col = psf.cols() / 2;
+  const auto shape = measure::adaptive_shape(
+      psf, {static_cast<double>(origin_row), static_cast<double>(origin_col)});
+  if (!shape) return;
+  row.psf_size = static_cast<float>(shape->size);
+  if (const auto g = measure::ksb_shear(psf, shape->aperture, 0)) {
+    row.psf_g1 = static_cast<float>(g->real());
+    row.psf_g2 = static_cast<float>(g->imag());
+  }
+}
+
+}  // namespace skysharp::pipeline

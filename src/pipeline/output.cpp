@@ -1,0 +1,147 @@
+#include "output.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "layout.hpp"
+#include "skysharp/core/error.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+using Mode = io::Hdf5File::Mode;
+
+constexpr const char* kResults = "results.h5";
+constexpr const char* kStaging = "rows.h5";
+constexpr const char* kJournal = "journal.h5";
+constexpr const char* kNextJournal = "journal.next";
+constexpr const char* kLock = "lock";
+
+/// Rows gathered before the columns are written, so that tiny fields share their writes.
+constexpr std::size_t kBatchRows = 32768;
+
+}  // namespace
+
+Output::Output(const parallel::World& world, Path path, const Plan& plan,
+               const Fingerprint& fingerprint, bool overwrite, const Creator& create)
+    : world_(world),
+      path_(std::move(path)),
+      folder_(io::with_suffix(path_, ".partial")),
+      plan_(plan),
+      fingerprint_(fingerprint) {
+  world.on_root([&] {
+    std::error_code error;
+    create_directory(folder_, error);
+    if (error) throw InputError(folder_, "cannot be made: " + error.message());
+    lock_.emplace(folder_ / kLock, path_);
+    io::require_writable(path_, overwrite);  // Again: another job may have just finished it.
+    if (overwrite || !exists(folder_ / kJournal) || !exists(folder_ / kResults)) start(create);
+    read_journal();
+  });
+  finished_ = world.join(finished_);
+  timings_ = world.join(timings_);
+  world.together([&] { results_.emplace(folder_ / kResults, Mode::shared); });
+  world.together([&] { staging_.emplace(folder_ / kStaging, Mode::shared); });
+}
+
+void Output::start(const Creator& create) {
+  remove(folder_ / kJournal);
+  io::Hdf5File results(folder_ / kResults, Mode::create);
+  create(results);
+  results.close();
+  io::Hdf5File staging(folder_ / kStaging, Mode::create);
+  staging.create("rows", io::Type::byte, {plan_.objects, sizeof(Row)});
+  staging.close();
+  for (const char* name : {kResults, kStaging}) io::synchronise(folder_ / name);
+  finished_.assign(plan_.units.size(), std::byte{0});
+  timings_.assign(world_.size(), {});
+  write_journal();
+}
+
+void Output::read_journal() {
+  io::Hdf5File journal(folder_ / kJournal, Mode::read);
+  fingerprint_.require_same(journal.get_text("fingerprint"), folder_);
+  finished_ = journal.get<std::byte>("finished");
+  timings_.resize(journal.shape("seconds").at(0));
+  journal.read_rows("seconds", io::Type::float64, 0, std::ssize(timings_), timings_.data());
+}
+
+void Output::write_journal() const {
+  io::Hdf5File journal(folder_ / kNextJournal, Mode::create);
+  journal.put_text("fingerprint", fingerprint_.text());
+  journal.put("finished", finished_);
+  journal.create("seconds", io::Type::float64, {std::ssize(timings_), kStageNames.size()});
+  journal.write_rows("seconds", io::Type::float64, 0, std::ssize(timings_), timings_.data());
+  journal.close();
+  io::publish(folder_ / kNextJournal, folder_ / kJournal);
+}
+
+std::vector<std::int64_t> Output::pending_units() const {
+  std::vector<std::int64_t> pending;
+  for (std::int64_t unit = 0; unit < std::ssize(finished_); ++unit) {
+    if (finished_[unit] == std::byte{0}) pending.push_back(unit);
+  }
+  return pending;
+}
+
+void Output::write(std::int64_t unit, std::span<const Row> rows, std::span<const float> stamps) {
+  staging_->write_rows("rows", io::Type::byte, plan_.units[unit].position, std::ssize(rows),
+                       rows.data());
+  const std::size_t pixels = stamps.size() / rows.size();
+  for (std::size_t first = 0, next = 1; first < rows.size() && pixels > 0; first = next++) {
+    while (next < rows.size() && rows[next].index == rows[next - 1].index + 1) ++next;
+    results_->write_rows(kStampsName, io::Type::float32, rows[first].index,
+                         static_cast<std::int64_t>(next - first), &stamps[first * pixels]);
+  }
+  written_.push_back(unit);
+}
+
+void Output::checkpoint(const Timings& spent) {
+  StageClock clock;
+  world_.together([&] { results_->flush(); });
+  world_.together([&] { staging_->flush(); });
+  clock.book(Stage::checkpoint);
+  add(clock.timings, spent);
+  for (const std::int64_t unit : world_.join(std::exchange(written_, {})))
+    finished_[unit] = std::byte{1};
+  for (std::size_t rank = 0; const Timings& more : world_.join(std::vector{clock.timings})) {
+    add(timings_[rank++ % timings_.size()], more);
+  }
+  world_.on_root([&] { write_journal(); });
+}
+
+void Output::finish(const std::function<void(io::Hdf5File&, const Batches&)>& complete) {
+  world_.together([&] { results_->close(); });
+  world_.together([&] { staging_->close(); });
+  world_.on_root([&] {
+    io::Hdf5File staging(folder_ / kStaging, Mode::read);
+    io::Hdf5File results(folder_ / kResults, Mode::update);
+    auto unit = plan_.units.begin();
+    complete(results, [&] {
+      // A batch may end where its rows leave no gap: at the end of a field, or anywhere in a cube.
+      std::vector<Row> rows;
+      for (std::int64_t end = 0; unit != plan_.units.end(); ++unit) {
+        if (rows.size() >= kBatchRows && end == unit->position) break;
+        rows.resize(rows.size() + unit->objects);
+        staging.read_rows("rows", io::Type::byte, unit->position, unit->objects,
+                          &*(rows.end() - unit->objects));
+        end = std::max(end, rows.back().index + 1);
+      }
+      std::ranges::sort(rows, {}, &Row::index);
+      return rows;
+    });
+    results.close();
+    io::publish(folder_ / kResults, path_);
+    // Only what is ours, and Open MPI's lock files, in case the folder was the user's.
+    for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+      const std::string name = entry.path().filename();
+      const std::array ours{kResults, kStaging, kJournal, kNextJournal, kLock};
+      if (std::ranges::any_of(ours, [&](const char* prefix) { return name.starts_with(prefix); }))
+        remove(entry.path());
+    }
+    std::error_code not_empty;
+    remove(folder_, not_empty);
+  });
+}
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,126 @@
+#include "processor.hpp"
+
+#include <atomic>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "measurements.hpp"
+#include "skysharp/io/files.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+/// A measured FWHM includes the wings and the pixel, which the model's nominal range does not.
+constexpr double kFwhmLeeway = 1.2;
+
+Image widened(const Image& restored, double fwhm) {
+  const double sigma = std::sqrt(fwhm * fwhm - kTargetFwhm * kTargetFwhm) / kFwhmPerSigma;
+  const Box padded = Box::of(restored).grown(round_up(std::lround(4 * sigma) + 1, 4));
+  const Image blurred =
+      math::inverse_fft(math::fft(cut(restored, padded)),
+                        math::frequencies(padded.rows, padded.cols).gaussian(sigma));
+  return crop(blurred, Box::of(restored).within(padded));
+}
+
+bool in_domain(const Row& row, const methods::Domain& domain) {
+  const double fwhm = row.psf_size * kFwhmPerSigma;
+  return row.snr >= domain.snr_min && row.snr <= domain.snr_max &&
+         fwhm >= domain.fwhm_min / kFwhmLeeway && fwhm <= domain.fwhm_max * kFwhmLeeway;
+}
+
+void warn(const survey::Entry& entry, const char* cause) {
+  constexpr int kMostWarnings = 10;
+  static std::atomic<int> warnings = 0;
+  if (warnings++ < kMostWarnings)
+    fmt::print(stderr, "skysharp: warning: object {} failed: {}\n", entry.id, cause);
+}
+
+}  // namespace
+
+Processor::Processor(const Recipe& recipe)
+    : recipe_(recipe), restorer_(recipe.method->make_restorer(recipe.settings)) {}
+
+Row Processor::process(const survey::Entry& entry, const survey::Field::Cutter& cutter,
+                       std::span<float> stamp, StageClock& clock) {
+  const Row identity{.input_row = entry.input_row,
+                     .id = entry.id,
+                     .x = entry.x,
+                     .y = entry.y,
+                     .ra = entry.ra,
+                     .dec = entry.dec};
+  Row row = identity;
+  Patch restored;
+  try {
+    const survey::Cutout cutout = cutter(entry);
+    clock.book(Stage::cut);
+    row.flags = cutout.flags;
+    if ((cutout.flags & kNotRestored) == 0) restored = restore(entry, cutout, row, clock);
+  } catch (const std::bad_alloc&) {
+    throw;  // Not this object's fault: the run can resume with more memory.
+  } catch (const std::exception& error) {
+    warn(entry, error.what());
+    row = identity;
+    row.flags = bit(Flag::failed);
+  }
+  if (stamp.empty()) return row;
+
+  Eigen::Map<Image> pixels(stamp.data(), recipe_.stamp.rows, recipe_.stamp.cols);
+  pixels.setConstant(restored.box.empty() ? kMissing : 0);
+  if (!restored.box.empty()) add_overlap(pixels, saved_box(row), restored.pixels, restored.box);
+  row.stamp_checksum = static_cast<std::uint32_t>(io::checksum(std::as_bytes(stamp)));
+  clock.book(Stage::write);
+  return row;
+}
+
+Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutout, Row& row,
+                         StageClock& clock) {
+  const Observation& observation = cutout.observation;
+  const Box observed = Box::of(observation.pixels);
+  const Box window = cutout.ready_cut && recipe_.method->covers_stamp
+                         ? observed.resized(round_up(observed.rows, kWindowGranularity),
+                                            round_up(observed.cols, kWindowGranularity))
+                         : cutout.window;
+  const methods::Problem problem(observation, window);
+  clock.book(Stage::transform);
+
+  Image restored = restorer_(problem);
+  if (!all_finite(restored)) throw std::runtime_error("its result is not finite");
+  clock.book(Stage::restore);
+
+  const methods::Fit fit = problem.fit(restored);
+  if (recipe_.target_fwhm > kTargetFwhm) restored = widened(restored, recipe_.target_fwhm);
+  const Box kept = window & observed;
+  Patch result{kept.placed_in({cutout.top, cutout.left}), crop(restored, kept.within(window))};
+  measure_object(result, entry, recipe_.target_fwhm / kFwhmPerSigma, cutout.ready_cut, row);
+  measure_psf(observation.psf, row);
+
+  row.noise = static_cast<float>(observation.noise.sigma * cutout.unit);
+  row.flux = result.pixels.sum() * row.noise;
+  result.pixels *= row.noise;
+  row.snr = fit.snr;
+  row.chi2 = fit.chi2;
+  row.sky = static_cast<float>(cutout.sky);
+  row.window = static_cast<std::int32_t>(std::max(window.rows, window.cols));
+  const auto nearby =
+      crop(observation.pixels, cutout.ready_cut ? kept : cutout.light.grown(2) & observed);
+  row.masked_fraction = all_finite(nearby) ? 0 : nearby.isNaN().cast<float>().mean();
+  if (row.masked_fraction > 0) row.flags |= bit(Flag::masked);
+  if (!cutout.ready_cut) {
+    row.neighbour_light = static_cast<float>(cutout.neighbour_light);
+    if (!saved_box(row).contains(cutout.light.placed_in({cutout.top, cutout.left})))
+      row.flags |= bit(Flag::cropped);
+  }
+  if (recipe_.method->uses_model && !in_domain(row, recipe_.settings.model.domain)) {
+    row.flags |= bit(Flag::out_of_range);
+  }
+  clock.book(Stage::measure);
+  return result;
+}
+
+Box Processor::saved_box(const Row& row) const {
+  return Box::around(survey::nearest_pixel(row.y), survey::nearest_pixel(row.x), recipe_.stamp.rows,
+                     recipe_.stamp.cols);
+}
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,70 @@
+#include "progress.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace skysharp::pipeline {
+
+std::string duration(double seconds) {
+  const std::int64_t whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 1 : 0);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+Progress::Progress(std::int64_t total, std::int64_t done_before)
+    : total_(total),
+      done_before_(done_before),
+      terminal_(isatty(STDOUT_FILENO) != 0),
+      next_time_(terminal_ ? 0.2 : 1) {}
+
+Progress::~Progress() {
+  if (line_open_) std::fputs("\r\033[K", stdout);
+}
+
+void Progress::show(std::int64_t done) {
+  const double seconds = watch_.seconds();
+  if (seconds < next_time_ || done == done_before_) return;
+  // A log gets its lines less and less often, down to one a minute.
+  next_time_ = seconds + (terminal_ ? 0.2 : std::min(seconds, 60.));
+  const double rate = static_cast<double>(done - done_before_) / seconds;
+  const std::string line =
+      fmt::format("{} of {} objects ({}%), {:.0f} a second, {} left", done, total_,
+                  100 * done / total_, rate, duration(static_cast<double>(total_ - done) / rate));
+  fmt::print("{}{}{}", terminal_ ? "\r\033[K" : "", line, terminal_ ? "" : "\n");
+  std::fflush(stdout);
+  line_open_ = terminal_;
+}
+
+void Summary::count(std::span<const Row> rows) {
+  for (const Row& row : rows) {
+    ++objects_;
+    restored_ += (row.flags & kNotRestored) == 0 ? 1 : 0;
+    flagged_ += row.flags != 0 ? 1 : 0;
+    for (std::size_t i = 0; i < by_flag_.size(); ++i) by_flag_[i] += (row.flags >> i) & 1U;
+  }
+}
+
+void Summary::print(std::span<const Timings> by_rank) const {
+  fmt::print("Restored {} of {} objects; {} flagged\n", restored_, objects_, flagged_);
+  for (std::size_t i = 0; i < by_flag_.size(); ++i) {
+    if (by_flag_[i] > 0)
+      fmt::print("  {:>9} {:<13} {}\n", by_flag_[i], kFlagMeanings[i].name,
+                 kFlagMeanings[i].meaning);
+  }
+  if (objects_ == 0) return;
+  Timings total{};
+  for (const Timings& rank : by_rank) add(total, rank);
+  const double all = std::accumulate(total.begin(), total.end(), 0.);
+  fmt::print("Time by stage, over all ranks and threads\n");
+  for (std::size_t i = 0; i < total.size(); ++i) {
+    fmt::print("  {:<10} {:>10.2f} s {:>9.3f} ms an object {:>4.0f}%\n", kStageNames[i], total[i],
+               1e3 * total[i] / static_cast<double>(objects_), 100 * total[i] / all);
+  }
+}
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,45 @@
+#include "row.hpp"
+
+#include <array>
+
+namespace skysharp::pipeline {
+
+#define SKYSHARP_COLUMN(name, unit, description) \
+  Column { #name, io::type_of < decltype(Row::name)>(), offsetof(Row, name), unit, description }
+
+std::span<const Column> columns() {
+  static constexpr std::array kColumns{
+      SKYSHARP_COLUMN(id, "1", "The catalogue's ID, or else the row of the input, from 0"),
+      SKYSHARP_COLUMN(field, "1", "The row of /fields"),
+      SKYSHARP_COLUMN(input_row, "1", "The row of the field's catalogue or cube, from 0"),
+      SKYSHARP_COLUMN(flags, "1", "Bits that /run/flag_names and /run/flag_meanings explain"),
+      SKYSHARP_COLUMN(x, "pixel", "The input position; the first pixel's centre is 1"),
+      SKYSHARP_COLUMN(y, "pixel", "The same for y"),
+      SKYSHARP_COLUMN(ra, "deg", "Right ascension of the input position"),
+      SKYSHARP_COLUMN(dec, "deg", "Declination of the input position"),
+      SKYSHARP_COLUMN(centroid_x, "pixel", "The restored object's Gaussian-weighted centre"),
+      SKYSHARP_COLUMN(centroid_y, "pixel", "The same for y"),
+      SKYSHARP_COLUMN(noise, "image unit", "The sigma of one pixel's noise"),
+      SKYSHARP_COLUMN(sky, "image unit", "The level that was subtracted"),
+      SKYSHARP_COLUMN(snr, "1", "The norm of the reconvolved result over the noise"),
+      SKYSHARP_COLUMN(flux, "image unit", "The sum of the whole restored object"),
+      SKYSHARP_COLUMN(size, "pixel", "The sigma of the best round Gaussian, target PSF included"),
+      SKYSHARP_COLUMN(g1, "1", "KSB reduced shear along the x axis"),
+      SKYSHARP_COLUMN(g2, "1", "KSB reduced shear along the diagonal x = y"),
+      SKYSHARP_COLUMN(sky_size, "arcsec", "The size on the sky"),
+      SKYSHARP_COLUMN(sky_g1, "1", "g1 in the frame with +u west and +v north"),
+      SKYSHARP_COLUMN(sky_g2, "1", "g2 in that frame"),
+      SKYSHARP_COLUMN(chi2, "1",
+                      "The reconvolved result against the data, per pixel of the window"),
+      SKYSHARP_COLUMN(psf_size, "pixel", "The sigma of the round Gaussian that best fits the PSF"),
+      SKYSHARP_COLUMN(psf_g1, "1", "The PSF's g1"),
+      SKYSHARP_COLUMN(psf_g2, "1", "The PSF's g2"),
+      SKYSHARP_COLUMN(masked_fraction, "1", "The missing share of the pixels around the object"),
+      SKYSHARP_COLUMN(neighbour_light, "1", "The share of the light on it that was not its own"),
+      SKYSHARP_COLUMN(window, "pixel", "The longer side of the window that was restored"),
+      SKYSHARP_COLUMN(stamp_checksum, "1", "The low 32 bits of the XXH3 hash of its saved stamp"),
+  };
+  return kColumns;
+}
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,55 @@
+#include "skysharp/core/limits.hpp"
+#include "skysharp/methods/method.hpp"
+#include "skysharp/pipeline/run.hpp"
+
+namespace skysharp::pipeline {
+
+Options RunSettings::options() {
+  std::vector<std::string> methods;
+  for (const methods::Method& known : methods::all_methods()) methods.emplace_back(known.name);
+  const Options own{
+      {"field-table", &field_table,
+       "A text table of fields, whose columns are named as the options above"},
+      {"output", &output, "The HDF5 file to write"},
+      Option{"method", &method, "How to restore"}.one_of(methods),
+      {"model", &model, "A model from `skysharp train`, in place of the method's own"},
+      Option{"precision", &precision,
+             "Of the networks' convolutions; auto is bf16 where the CPU has it"}
+          .one_of({"auto", "f32", "bf16"}),
+      {"target-fwhm",
+       &target_fwhm,
+       "The FWHM of the Gaussian that results are seen through",
+       {kTargetFwhm, 20},
+       "pixel"},
+      {"stamp-size",
+       &stamp_size,
+       "The side of the stamps saved from an image",
+       {kSmallestStamp, kLargestWindow},
+       "pixel"},
+      {"save-stamps", &save_stamps, "Save the restored stamps, and not only the table"},
+      {"copy-columns", &copy_columns, "Numeric columns of the catalogue to copy to the output"},
+      {"mosaic", &mosaic, "A FITS file in which to paint the restored objects too"},
+      threads_option(threads),
+      Option{"checkpoint-interval",
+             &checkpoint_interval,
+             "The most work that a kill can lose",
+             {0, 1e6},
+             "s"}
+          .operational(),
+      Option{"time-limit",
+             &time_limit,
+             "Stop after this long, ready to resume; 0 is never",
+             {0, 1e8},
+             "s"}
+          .operational(),
+      Option{"dry-run", &dry_run,
+             "Check the inputs, estimate the output's size and the time, and write nothing"}
+          .operational(),
+      overwrite_option(overwrite),
+  };
+  Options all = field.options();
+  all.insert(all.end(), own.begin(), own.end());
+  return all;
+}
+
+}  // namespace skysharp::pipeline

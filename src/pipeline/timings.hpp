@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "skysharp/core/stopwatch.hpp"
+
+namespace skysharp::pipeline {
+
+enum class Stage : std::uint8_t { read, cut, transform, restore, measure, write, checkpoint, wait };
+
+inline constexpr std::array kStageNames{"read",    "cut",   "transform",  "restore",
+                                        "measure", "write", "checkpoint", "wait"};
+
+/// Seconds by stage, summed over threads.
+using Timings = std::array<double, kStageNames.size()>;
+
+inline void add(Timings& total, const Timings& more) {
+  for (std::size_t i = 0; i < total.size(); ++i) total[i] += more[i];
+}
+
+/// Divides one thread's time among the stages.
+class StageClock {
+ public:
+  /// Books the time since the last call.
+  void book(Stage stage) { timings[static_cast<std::size_t>(stage)] += watch_.lap(); }
+
+  Timings timings{};
+
+ private:
+  Stopwatch watch_;
+};
+
+}  // namespace skysharp::pipeline

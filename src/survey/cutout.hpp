@@ -1,0 +1,16 @@
+// The steps that every kind of field takes to make a Cutout.
+
+#pragma once
+
+#include "skysharp/survey/field.hpp"
+
+namespace skysharp::survey {
+
+/// Sets the observation's PSF, or else the flag and returns false.
+bool set_psf(Cutout& cutout, Image psf);
+
+/// Keeps the noise above what a float can resolve under the brightest pixel, which matters for
+/// noise-free simulations. Sets the flag and returns false if there is neither noise nor light.
+bool set_noise(Cutout& cutout, Noise noise);
+
+}  // namespace skysharp::survey

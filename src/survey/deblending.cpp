@@ -1,0 +1,107 @@
+#include "skysharp/survey/deblending.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "skysharp/math/noise.hpp"
+
+namespace skysharp::survey {
+namespace {
+
+/// How far a neighbour's light is taken to reach beyond its last significant pixel.
+constexpr Index kHalo = 3;
+
+/// A galaxy looks much the same turned by 180 degrees, so the fainter of a pixel and its mirror
+/// image bounds that galaxy's light there (Lupton's deblender for the SDSS).
+class Templates {
+ public:
+  explicit Templates(const Segments& segments) : segments_(segments) {}
+
+  /// Zero unless the mirror image is that object's own.
+  [[nodiscard]] float at(int object, Index row, Index col) const {
+    const double mirror_row = 2 * segments_.centres[object].row - static_cast<double>(row);
+    const double mirror_col = 2 * segments_.centres[object].col - static_cast<double>(col);
+    const Image& smooth = segments_.smooth;
+    if (mirror_row < 0 || mirror_col < 0) return 0;
+    const auto top = static_cast<Index>(mirror_row);
+    const auto left = static_cast<Index>(mirror_col);
+    if (top + 1 >= smooth.rows() || left + 1 >= smooth.cols()) return 0;
+    const auto down = static_cast<float>(mirror_row - static_cast<double>(top));
+    const auto across = static_cast<float>(mirror_col - static_cast<double>(left));
+    if (segments_.labels(top + (down > 0.5F ? 1 : 0), left + (across > 0.5F ? 1 : 0)) != object)
+      return 0;
+    const Eigen::Array2f line =
+        (1 - down) * smooth.block<1, 2>(top, left) + down * smooth.block<1, 2>(top + 1, left);
+    return std::max(std::min((1 - across) * line[0] + across * line[1], smooth(row, col)), 0.F);
+  }
+
+ private:
+  const Segments& segments_;
+};
+
+/// 1 within kHalo pixels of a neighbour's pixel.
+Image near_neighbours(const Labels& labels, const Box& window) {
+  const Box around = window.grown(kHalo) & Box::of(labels);
+  const Image theirs =
+      cut(Image((crop(labels, around) > 0).cast<float>()), window.grown(kHalo).within(around));
+  Image down = theirs.topRows(window.rows);
+  for (Index i = 1; i <= 2 * kHalo; ++i) down = down.max(theirs.middleRows(i, window.rows));
+  Image near = down.leftCols(window.cols);
+  for (Index i = 1; i <= 2 * kHalo; ++i) near = near.max(down.middleCols(i, window.cols));
+  return near;
+}
+
+/// Those that have a pixel in the box.
+std::vector<int> neighbours_in(const Segments& segments, const Box& box) {
+  std::vector<char> present(segments.centres.size());
+  for (Index row = box.top; row < box.bottom(); ++row) {
+    for (Index col = box.left; col < box.right(); ++col)
+      present[std::max(segments.labels(row, col), 0)] = 1;
+  }
+  std::vector<int> neighbours;
+  for (int object = 1; object < std::ssize(present); ++object) {
+    if (present[object] != 0) neighbours.push_back(object);
+  }
+  return neighbours;
+}
+
+}  // namespace
+
+Isolated isolate(const ImageView& pixels, const Noise& noise, const Segments& segments,
+                 const Box& window, Random& random) {
+  Isolated result{cut(pixels, window, kMissing)};
+  const std::vector<int> neighbours =
+      neighbours_in(segments, window.grown(kHalo) & Box::of(pixels));
+  if (neighbours.empty()) return result;
+
+  const Templates templates(segments);
+  const Image near = near_neighbours(segments.labels, window);
+  const Image fresh = math::draw_noise(random, window.rows, window.cols, noise);
+  const Box inside = window & Box::of(pixels);
+  double on_target = 0;
+  double from_neighbours = 0;
+  for (Index row = inside.top; row < inside.bottom(); ++row) {
+    for (Index col = inside.left; col < inside.right(); ++col) {
+      const int label = segments.labels(row, col);
+      const Index i = (row - window.top) * window.cols + col - window.left;
+      if (label == Segments::kSky && near(i) == 0) continue;
+      const float light = std::max(segments.smooth(row, col), segments.smooth_sigma);
+      float own = templates.at(0, row, col);
+      float others = light - own;
+      if (label == 0) {
+        others = 0;
+        for (const int neighbour : neighbours) others += templates.at(neighbour, row, col);
+        own = std::max(own, light - others);
+      }
+      const float share = own / (own + others);
+      float& pixel = result.pixels(i);
+      pixel = share == 0 ? fresh(i) : share * pixel + std::sqrt(1 - share * share) * fresh(i);
+      on_target += share * light * light;
+      from_neighbours += share * light * (1 - share) * light;
+    }
+  }
+  if (on_target > 0) result.neighbour_light = from_neighbours / on_target;
+  return result;
+}
+
+}  // namespace skysharp::survey

@@ -1,0 +1,133 @@
+#include "exposure.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/limits.hpp"
+#include "skysharp/survey/background.hpp"
+
+namespace skysharp::survey {
+namespace {
+
+/// A pixel this many times noisier than is typical is how some maps mark a bad one.
+constexpr float kUselessNoise = 1e4F;
+
+}  // namespace
+
+Exposure::Plane::Plane(const Path& path)
+    : location(io::Location::parse(path)), hdu(location, io::FitsHdu::Kind::image) {
+  std::vector axes = hdu.axes();
+  if (axes.size() < 2 || axes.size() > 4 || (axes.size() == 4 && axes[3] != 1)) {
+    throw InputError(hdu.name(), fmt::format("has {} axes, and an image has 2", axes.size()));
+  }
+  axes.resize(3, 1);
+  if (location.plane ? *location.plane >= axes[2] : axes[2] != 1) {
+    throw InputError(hdu.name(),
+                     fmt::format("has {} planes; choose one of them with [*,*,PLANE]", axes[2]));
+  }
+  box = {0, 0, axes[1], axes[0]};
+  if (std::min(box.rows, box.cols) < kSmallestStamp ||
+      std::max(box.rows, box.cols) > kLargestImage) {
+    throw InputError(hdu.name(),
+                     fmt::format("is {} x {} pixels, and each side must be from {} to {}", box.cols,
+                                 box.rows, kSmallestStamp, kLargestImage));
+  }
+}
+
+template <class Value>
+Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> Exposure::Plane::read(
+    const Box& part) const {
+  Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> pixels(part.rows, part.cols);
+  hdu.read_box(location.plane.value_or(0), part, pixels.data());
+  return pixels;
+}
+
+Exposure::Exposure(const FieldSettings& settings)
+    : settings_(settings),
+      image_(settings.image),
+      box_(image_.box),
+      weight_(open_map(settings.weight)),
+      mask_(open_map(settings.mask)),
+      segmentation_(open_map(settings.segmentation)),
+      background_(open_map(settings.background)),
+      wcs_(io::Wcs::parse(image_.hdu.cards(), name())),
+      saturation_(static_cast<float>(settings.saturation > 0
+                                         ? settings.saturation
+                                         : image_.hdu.number("SATURATE").value_or(0))) {
+  if (weight_ && settings.weight_type == "none") {
+    throw InputError(settings.weight, "needs --weight-type: invvar, variance, rms or relative");
+  }
+}
+
+std::optional<Exposure::Plane> Exposure::open_map(const Path& path) const {
+  if (path.empty()) return std::nullopt;
+  const Plane map(path);
+  if (map.box != box_) {
+    throw InputError(map.hdu.name(),
+                     fmt::format("is {} x {} pixels, and {} is {} x {}", map.box.cols, map.box.rows,
+                                 name(), box_.cols, box_.rows));
+  }
+  return map;
+}
+
+void Exposure::read_noise_map(Tile& tile) const {
+  Image& map = tile.noise_map = weight_->read<float>(tile.box);
+  const std::string& type = settings_.weight_type;
+  if (type == "variance") map = map.sqrt();
+  if (type == "invvar" || type == "relative") map = map.sqrt().inverse();
+  const double unit = rescale(map);
+  if (type != "relative") tile.declared_sigma = static_cast<float>(unit);
+  for (Index i = 0; i < map.size(); ++i) {
+    const bool usable = map(i) > 0 && map(i) < kUselessNoise;
+    tile.pixels(i) = usable ? tile.pixels(i) : kMissing;
+  }
+}
+
+void Exposure::discard_bad_pixels(Tile& tile) const {
+  if (mask_) {
+    std::uint64_t bad_bits = settings_.mask_bits.empty() ? ~std::uint64_t{0} : 0;
+    for (const std::int64_t position : settings_.mask_bits)
+      bad_bits |= std::uint64_t{1} << position;
+    const auto flags = mask_->read<std::int64_t>(tile.box);
+    for (Index i = 0; i < flags.size(); ++i) {
+      tile.pixels(i) =
+          (static_cast<std::uint64_t>(flags(i)) & bad_bits) == 0 ? tile.pixels(i) : kMissing;
+    }
+  }
+  if (weight_) read_noise_map(tile);
+}
+
+Tile Exposure::read(const Box& box) const {
+  Tile tile{box, image_.read<float>(box)};
+  if (saturation_ > 0 && largest_magnitude(tile.pixels) >= saturation_) {
+    tile.saturated = tile.pixels >= saturation_;
+    tile.pixels = tile.saturated.select(kMissing, tile.pixels);
+  }
+  discard_bad_pixels(tile);
+  tile.unit = rescale(tile.pixels);
+  tile.declared_sigma /= static_cast<float>(tile.unit);
+  if (background_) {
+    tile.sky = background_->read<float>(box) / static_cast<float>(tile.unit);
+  } else if (settings_.sky == "estimate") {
+    tile.sky = estimate_background(tile.pixels, settings_.sky_cell);
+  }
+  if (tile.sky.size() > 0) tile.pixels -= tile.sky;
+
+  // This many pixels give the noise to 0.3%.
+  constexpr Index kSampleSide = 320;
+  for (const Box& sample :
+       {Box::of(tile.pixels).resized(kSampleSide, kSampleSide) & Box::of(tile.pixels),
+        Box::of(tile.pixels)}) {
+    tile.noise =
+        weight_ ? estimate_noise(Image(crop(tile.pixels, sample) / crop(tile.noise_map, sample)))
+                : estimate_noise(crop(tile.pixels, sample));
+    if (std::isfinite(tile.noise.sky)) break;
+  }
+  if (segmentation_)
+    tile.segmentation = segmentation_->read<std::int64_t>(box).cast<std::int32_t>();
+  return tile;
+}
+
+}  // namespace skysharp::survey

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+
+#include "skysharp/io/fits.hpp"
+#include "skysharp/io/wcs.hpp"
+#include "skysharp/survey/noise.hpp"
+#include "skysharp/survey/segmentation.hpp"
+#include "skysharp/survey/settings.hpp"
+
+namespace skysharp::survey {
+
+/// A part of an image, without its sky and with NaN for its bad pixels.
+struct Tile {
+  Box box;
+  Image pixels{};
+  double unit = 1;  ///< see Cutout::unit
+  Image sky{};      ///< empty if none was subtracted
+  /// In proportion to the noise's sigma; empty without a weight map.
+  Image noise_map{};
+  /// Of the pixels, divided by the noise map if there is one.
+  NoiseEstimate noise{};
+  /// That estimate's sigma if the weight map is right; NaN unless the map is absolute.
+  float declared_sigma = kMissing;
+  Mask saturated{};  ///< empty if none are
+  Labels segmentation{};
+};
+
+/// An image with the maps that go with it. Not for use by threads.
+class Exposure {
+ public:
+  /// Throws InputError.
+  explicit Exposure(const FieldSettings& settings);
+
+  [[nodiscard]] const Box& box() const { return box_; }
+  [[nodiscard]] const std::optional<io::Wcs>& wcs() const { return wcs_; }
+  [[nodiscard]] const std::string& name() const { return image_.hdu.name(); }
+
+  /// `box` must lie inside the image.
+  [[nodiscard]] Tile read(const Box& box) const;
+
+ private:
+  struct Plane {
+    explicit Plane(const Path& path);
+    template <class Value>
+    [[nodiscard]] Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> read(
+        const Box& part) const;
+
+    io::Location location;
+    io::FitsHdu hdu;
+    Box box;
+  };
+
+  [[nodiscard]] std::optional<Plane> open_map(const Path& path) const;
+  void discard_bad_pixels(Tile& tile) const;
+  void read_noise_map(Tile& tile) const;
+
+  FieldSettings settings_;
+  Plane image_;
+  Box box_;
+  std::optional<Plane> weight_;
+  std::optional<Plane> mask_;
+  std::optional<Plane> segmentation_;
+  std::optional<Plane> background_;
+  std::optional<io::Wcs> wcs_;
+  float saturation_;
+};
+
+}  // namespace skysharp::survey

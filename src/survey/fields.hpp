@@ -1,0 +1,24 @@
+// The kinds of Field.
+
+#pragma once
+
+#include "skysharp/survey/field.hpp"
+
+namespace skysharp::survey {
+
+std::unique_ptr<Field> open_image_field(const FieldSettings& settings);
+std::unique_ptr<Field> open_stamp_cube(const FieldSettings& settings);
+std::unique_ptr<Field> open_meds(const FieldSettings& settings);
+
+/// A field whose units are runs of consecutive rows.
+class SequentialField : public Field {
+ public:
+  [[nodiscard]] std::vector<std::int64_t> unit_sizes() const final;
+  [[nodiscard]] std::vector<Entry> entries(std::size_t unit) const final;
+
+ protected:
+  [[nodiscard]] virtual std::int64_t size() const = 0;
+  [[nodiscard]] virtual Entry entry(std::int64_t row) const = 0;
+};
+
+}  // namespace skysharp::survey

@@ -1,0 +1,187 @@
+#include "skysharp/survey/noise.hpp"
+
+#include <cmath>
+#include <vector>
+
+#include <Eigen/Cholesky>
+
+#include "skysharp/math/statistics.hpp"
+
+namespace skysharp::survey {
+namespace {
+
+using Block = Eigen::Array<float, kBlock, kBlock, Eigen::RowMajor>;
+using Corner = std::pair<Index, Index>;
+
+constexpr float kBlankSigmas = 3;
+constexpr double kLeastBlankShare = 0.3;
+constexpr std::size_t kFewestBlankBlocks = 16;
+
+/// The scatter of blocks about their neighbours, which smooth light does not raise.
+float block_scatter(const Image& means) {
+  if (means.rows() < 2 || means.cols() < 2) return kMissing;
+  const auto corner = [&](Index top, Index left) {
+    return means.block(top, left, means.rows() - 1, means.cols() - 1);
+  };
+  return math::robust_sigma((corner(0, 0) - corner(0, 1) - corner(1, 0) + corner(1, 1)) / 2);
+}
+
+struct BlankSky {
+  float level = kMissing;
+  std::vector<Corner> blocks{};  ///< the first pixel of each
+};
+
+/// The blocks that are at the sky's level, as are all their neighbours.
+BlankSky find_blank_sky(const ImageView& pixels) {
+  Image means = block_means(pixels);
+  for (Index i = 0; i < means.size(); ++i) {  // Constant blocks are padding, not sky.
+    const Block block =
+        pixels.block<kBlock, kBlock>(i / means.cols() * kBlock, i % means.cols() * kBlock);
+    if (block(0) == block(5) && (block == block(0)).all()) means(i) = kMissing;
+  }
+  const float limit = kBlankSigmas * block_scatter(means);
+  BlankSky sky{math::quantile(means, 0.3)};
+  Mask blank;
+  for (int round = 0; round < 3; ++round) {
+    blank = (means - sky.level).abs() <= limit;
+    sky.level = blank.select(means, 0).sum() / static_cast<float>(blank.count());
+  }
+  if (static_cast<double>(blank.count()) <
+      kLeastBlankShare * static_cast<double>(means.isFinite().count()))
+    return {};
+
+  Mask clear = Mask::Constant(means.rows() + 2, means.cols() + 2, true);
+  crop(clear, {1, 1, means.rows(), means.cols()}) = blank;
+  for (Index row = 0; row < means.rows(); ++row) {
+    for (Index col = 0; col < means.cols(); ++col) {
+      if (clear.block<3, 3>(row, col).all()) sky.blocks.emplace_back(row * kBlock, col * kBlock);
+    }
+  }
+  return sky.blocks.size() < kFewestBlankBlocks ? BlankSky{} : sky;
+}
+
+/// Predicts each sky pixel from the 12 nearest that come before it. What cannot be predicted is
+/// white, so the predictor gives the whitening kernel. Returns white noise if there is too little
+/// sky for the fit.
+Noise fit_autoregression(const ImageView& pixels, const BlankSky& sky, float roughness) {
+  constexpr Index kReach = 2;
+  constexpr Index kWidth = 2 * kReach + 1;
+  constexpr Index kTaps = kReach * kWidth + kReach + 1;
+  constexpr std::size_t kMostBlocks = 1024;
+  /// A white floor, relative to the variance, that bounds how far whitening amplifies.
+  constexpr double kFloor = 0.003;
+
+  using Gram = Eigen::Matrix<double, kTaps, kTaps>;
+  Gram gram = Gram::Zero();
+  std::size_t used = 0;
+  for (std::size_t i = 0; i < sky.blocks.size(); i += sky.blocks.size() / kMostBlocks + 1) {
+    const auto [top, left] = sky.blocks[i];
+    if (!Box::of(pixels).contains(
+            {top - kReach, left - kReach, kBlock + kReach, kBlock + 2 * kReach}))
+      continue;
+    Eigen::Matrix<float, kBlock * kBlock, kTaps> shifted;
+    for (Index tap = 0; tap < kTaps; ++tap) {
+      Eigen::Map<Block>(shifted.col(tap).data()) =
+          pixels.block<kBlock, kBlock>(top + tap / kWidth - kReach, left + tap % kWidth - kReach) -
+          sky.level;
+    }
+    const Gram products = shifted.transpose().lazyProduct(shifted).cast<double>();
+    if (!std::isfinite(products.trace())) continue;
+    gram += products;
+    ++used;
+  }
+  if (used < kFewestBlankBlocks) return {roughness};
+
+  gram /= static_cast<double>(used * kBlock * kBlock);
+  const double variance = gram.trace() / kTaps;
+  gram.diagonal().array() += kFloor * variance;
+  const Eigen::Matrix<double, kTaps, 1> taps =
+      gram.llt().solve(Eigen::Matrix<double, kTaps, 1>::Unit(kTaps - 1));
+  Image whitener = Image::Zero(kReach + 1, kWidth);
+  // Each fitted coefficient takes a little of the noise with it.
+  const double overfit =
+      1 - static_cast<double>(kTaps) / static_cast<double>(used * kBlock * kBlock);
+  for (Index tap = 0; tap < kTaps; ++tap) {
+    whitener(tap) = static_cast<float>(taps[tap] * std::sqrt(overfit * variance / taps[kTaps - 1]));
+  }
+  return {static_cast<float>(std::sqrt(variance)), whitener.reverse()};
+}
+
+}  // namespace
+
+Image block_means(const ImageView& pixels) {
+  Image means(pixels.rows() / kBlock, pixels.cols() / kBlock);
+  for (Index row = 0; row < means.rows(); ++row) {
+    for (Index col = 0; col < means.cols(); ++col) {
+      means(row, col) = pixels.block<kBlock, kBlock>(row * kBlock, col * kBlock).mean();
+    }
+  }
+  return means;
+}
+
+NoiseEstimate estimate_noise(const ImageView& pixels, bool look_for_correlation) {
+  const BlankSky sky = find_blank_sky(pixels);
+  if (sky.blocks.empty()) {
+    const float sigma = wavelet_sigma(pixels);
+    return {{sigma}, sigma, kMissing};
+  }
+  // Two estimates of the variance that agree only if neighbouring pixels are independent.
+  double about_mean = 0;
+  double between_neighbours = 0;
+  for (const auto& [top, left] : sky.blocks) {
+    const Block block = pixels.block<kBlock, kBlock>(top, left);
+    about_mean += (block - block.mean()).square().sum() / (kBlock * kBlock - 1);
+    between_neighbours += ((block.topRows<3>() - block.bottomRows<3>()).square().mean() +
+                           (block.leftCols<3>() - block.rightCols<3>()).square().mean()) /
+                          4;
+  }
+  const auto blocks = static_cast<double>(sky.blocks.size());
+  const auto roughness = static_cast<float>(std::sqrt(about_mean / blocks));
+  // For white noise this has a scatter of 0.15 / sqrt(blocks).
+  const double correlation = 1 - between_neighbours / about_mean;
+  const bool correlated =
+      look_for_correlation && std::abs(correlation) > std::max(0.02, 0.6 / std::sqrt(blocks));
+  return {correlated ? fit_autoregression(pixels, sky, roughness) : Noise{roughness}, roughness,
+          sky.level};
+}
+
+float wavelet_sigma(const ImageView& pixels) {
+  const Eigen::Matrix<float, 6, 1> high_pass{-0.33267055F, 0.80689151F, -0.45987750F,
+                                             -0.13501102F, 0.08544127F, 0.03522629F};
+  if (pixels.rows() < 6 || pixels.cols() < 6) return 0;
+  Image detail(pixels.rows() / 2 - 2, pixels.cols() / 2 - 2);
+  for (Index row = 0; row < detail.rows(); ++row) {
+    const Eigen::RowVectorXf line =
+        high_pass.transpose().lazyProduct(pixels.middleRows<6>(2 * row).matrix());
+    for (Index col = 0; col < detail.cols(); ++col)
+      detail(row, col) = line.segment<6>(2 * col) * high_pass;
+  }
+  const float sigma =
+      math::robust_sigma((detail == 0).select(kMissing, detail));  // Zero is padding.
+  return std::isfinite(sigma) ? sigma : 0;
+}
+
+double rescale(Image& pixels) {
+  constexpr float kNotAPixel = 1e29F;
+  constexpr Index kSamples = 31;
+  // The median of a few pixels, since an outlier would push the noise's square below a float's
+  // range.
+  Image sizes(1, kSamples);
+  for (Index i = 0; i < kSamples; ++i)
+    sizes(i) = std::abs(pixels((2 * i + 1) * pixels.size() / (2 * kSamples + 1)));
+  const auto usable = [&](const auto& size) { return size > 0 && size < kNotAPixel; };
+  float typical = math::median(usable(sizes).select(sizes, kMissing));
+  float peak = largest_magnitude(pixels);
+  if (peak >= kNotAPixel) {
+    pixels = (pixels.abs() < kNotAPixel).select(pixels, kMissing);
+    peak = largest_magnitude(pixels);
+  }
+  // Noise-free data can be tiny almost everywhere.
+  typical = std::isfinite(typical) ? std::max(typical, peak * 1e-12F) : peak;
+  if (!std::isnormal(typical)) return 1;
+  const float unit = std::ldexp(1.F, std::ilogb(typical));
+  pixels *= 1 / unit;
+  return unit;
+}
+
+}  // namespace skysharp::survey

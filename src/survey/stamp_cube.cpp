@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include "cutout.hpp"
+#include "fields.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/limits.hpp"
+#include "skysharp/io/cube.hpp"
+#include "skysharp/survey/noise.hpp"
+#include "skysharp/survey/psf_model.hpp"
+#include "skysharp/survey/window.hpp"
+
+namespace skysharp::survey {
+namespace {
+
+/// A stamp is too small to refine a sky that was subtracted already: its galaxy's wings would go
+/// with it. So only a level that is plainly a pedestal is taken off.
+constexpr float kPedestalSigmas = 2;
+constexpr Index kWindowMargin = 2;
+
+Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
+  Cutout cutout{.ready_cut = true};
+  if (!set_psf(cutout, std::move(psf))) return cutout;
+  cutout.unit = rescale(pixels);
+  if (!all_finite(pixels) && pixels.isNaN().count() * 2 > pixels.size())
+    return {.flags = bit(Flag::no_data)};
+
+  NoiseEstimate estimate = estimate_noise(pixels);
+  if (estimate_sky && std::abs(estimate.sky) > kPedestalSigmas * estimate.noise.sigma) {
+    pixels -= estimate.sky;
+    cutout.sky = estimate.sky * cutout.unit;
+  }
+  Observation& observation = cutout.observation;
+  observation.pixels = std::move(pixels);
+  if (!set_noise(cutout, std::move(estimate.noise))) return cutout;
+  cutout.window = window_around(find_light(observation.pixels, observation.noise), kWindowMargin,
+                                Box::of(observation.pixels));
+  return cutout;
+}
+
+class StampCube final : public SequentialField {
+ public:
+  explicit StampCube(const FieldSettings& settings)
+      : stamps_(io::open_cube(io::Location::parse(settings.stamps))),
+        psfs_(io::open_cube(io::Location::parse(settings.psf))),
+        psf_sampling_(settings.psf_sampling),
+        estimate_sky_(settings.sky == "estimate") {
+    if (std::min(stamps_.rows, stamps_.cols) < kSmallestStamp) {
+      throw InputError(stamps_.name,
+                       fmt::format("has stamps of {} x {} pixels, and the smallest is {}",
+                                   stamps_.cols, stamps_.rows, kSmallestStamp));
+    }
+    if (psfs_.planes != 1 && psfs_.planes != stamps_.planes) {
+      throw InputError(psfs_.name, fmt::format("has {} PSFs, and {} has {} stamps", psfs_.planes,
+                                               stamps_.name, stamps_.planes));
+    }
+    check_resampling(psfs_.rows, psfs_.cols, psf_sampling_, psfs_.name);
+    if (Image only = psfs_.read(0); psfs_.planes == 1 && !normalise_psf(only)) {
+      throw InputError(psfs_.name, "the PSF is empty, negative or not finite");
+    }
+  }
+
+  [[nodiscard]] Box stamp() const override { return {0, 0, stamps_.rows, stamps_.cols}; }
+
+  Cutter read(std::size_t unit) override {
+    const std::vector<Entry> run = entries(unit);
+    std::vector<Image> stamps;
+    std::vector<Image> psfs;
+    for (const Entry& entry : run) {
+      stamps.push_back(stamps_.read(entry.row));
+      if (psfs_.planes > 1 || psfs.empty()) psfs.push_back(psfs_.read(entry.row % psfs_.planes));
+    }
+    return [stamps = std::move(stamps), psfs = std::move(psfs), first = run.front().row,
+            step = psf_sampling_, sky = estimate_sky_](const Entry& entry) {
+      const std::size_t i = entry.row - first;
+      return prepare(stamps[i], resample_psf(psfs[i % psfs.size()], step), sky);
+    };
+  }
+
+ private:
+  [[nodiscard]] std::int64_t size() const override { return stamps_.planes; }
+  [[nodiscard]] Entry entry(std::int64_t row) const override {
+    const Index centre_x = stamps_.cols / 2 + 1;
+    const Index centre_y = stamps_.rows / 2 + 1;
+    return {.row = row,
+            .input_row = row,
+            .id = row,
+            .x = static_cast<double>(centre_x),
+            .y = static_cast<double>(centre_y)};
+  }
+
+  io::Cube stamps_;
+  io::Cube psfs_;
+  double psf_sampling_;
+  bool estimate_sky_;
+};
+
+}  // namespace
+
+std::unique_ptr<Field> open_stamp_cube(const FieldSettings& settings) {
+  return std::make_unique<StampCube>(settings);
+}
+
+}  // namespace skysharp::survey

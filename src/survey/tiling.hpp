@@ -1,0 +1,43 @@
+#pragma once
+
+#include "skysharp/core/image.hpp"
+#include "skysharp/core/limits.hpp"
+
+namespace skysharp::survey {
+
+/// Divides an image into tiles of nearly equal size, numbered row by row.
+class Tiling {
+ public:
+  explicit Tiling(const Box& image)
+      : image_(image), down_(count_along(image.rows)), across_(count_along(image.cols)) {}
+
+  [[nodiscard]] Index count() const { return down_ * across_; }
+  [[nodiscard]] Index at(Index row, Index col) const {
+    return row * down_ / image_.rows * across_ + col * across_ / image_.cols;
+  }
+  [[nodiscard]] Box core(Index tile) const {
+    const auto start = [](Index i, Index tiles, Index pixels) {
+      return (i * pixels + tiles - 1) / tiles;
+    };
+    const Index top = start(tile / across_, down_, image_.rows);
+    const Index left = start(tile % across_, across_, image_.cols);
+    return {top, left, start(tile / across_ + 1, down_, image_.rows) - top,
+            start(tile % across_ + 1, across_, image_.cols) - left};
+  }
+  /// All that the objects of a tile can need.
+  [[nodiscard]] Box with_margin(Index tile) const {
+    return core(tile).grown(kLargestWindow / 2) & image_;
+  }
+
+ private:
+  static Index count_along(Index pixels) {
+    constexpr Index kSide = 768;
+    return (pixels + kSide - 1) / kSide;
+  }
+
+  Box image_;
+  Index down_;
+  Index across_;
+};
+
+}  // namespace skysharp::survey
