@@ -102,8 +102,8 @@ Problem::Filter Problem::filter(Penalty penalty, float lambda) const {
   return {frequencies_->target / (psf_power_ + lambda * penalty_of(penalty))};
 }
 
-Image Problem::apply(const Filter& filter) const {
-  Image filtered = math::inverse_fft(matched_, filter.gain);
+Image Problem::window_of(const math::Spectrum& spectrum, const Image& gain) const {
+  Image filtered = math::inverse_fft(spectrum, gain);
   if (grid_ == window_) return filtered;
   return crop(filtered, window_.within(grid_));
 }

@@ -35,7 +35,7 @@ Image sersic(const Image& squared, double radius, double index) {
     table[i] = std::bit_cast<float>((kFirst + i) << kFineBits);
   table = ((table.log() * narrow(0.5 / index)).exp() * narrow(1. / 3 - 2 * index)).max(-40.F).exp();
 
-  Image profile = (squared + narrow(std::pow(0.15 / radius, 2))).max(0x1p-16F).min(1000.F);
+  Image profile = (squared + narrow(std::pow(0.1 / radius, 2))).max(0x1p-16F).min(1000.F);
   for (Index i = 0; i < profile.size(); ++i) {
     const auto bits = std::bit_cast<std::uint32_t>(profile(i));
     const float* step = &table[(bits >> kFineBits) - kFirst];
@@ -108,10 +108,10 @@ Image disc_galaxy(Random& random, const Grid& grid, double radius) {
   const Ellipse ellipse{radius * std::pow(axis_ratio, 0.25), axis_ratio, random.uniform(0, kPi)};
   const auto [u, v] = ellipse.coordinates(grid.y, grid.x);
   const Image squared = u.square() + v.square();
-  Image disc = sersic(squared, radius, random.chance(0.25) ? 1 : random.log_uniform(0.4, 1.8));
+  Image disc = sersic(squared, radius, random.chance(0.4) ? 1 : random.log_uniform(0.4, 1.8));
 
-  const bool spiral = random.chance(0.35);
-  const bool clumpy = random.chance(0.65);
+  const bool spiral = random.chance(0.3);
+  const bool clumpy = random.chance(0.55);
   Image modulation = Image::Zero(disc.rows(), disc.cols());
   if (spiral) {
     modulation += arms(random, u, v, squared);
@@ -135,7 +135,7 @@ Image disc_galaxy(Random& random, const Grid& grid, double radius) {
     const Ellipse bar{0.35 * radius, random.uniform(0.2, 0.5), random.uniform(0, kPi)};
     light += narrow(random.uniform(0.05, 0.25)) * spheroid(grid, bar, 0.6);
   }
-  if (random.chance(0.6)) {
+  if (random.chance(0.7)) {
     const Ellipse bulge{radius * random.log_uniform(0.1, 0.7),
                         random.uniform(std::max(axis_ratio, 0.45), 1),
                         ellipse.angle + 0.15 * random.normal()};
@@ -165,15 +165,15 @@ Sky Sky::galaxy(Random& random, Index size, double row, double col, double radiu
         .max(0.F)
         .square();
   };
-  const Image light = random.chance(0.15) ? elliptical_galaxy(random, grid, radius)
-                                          : disc_galaxy(random, grid, radius);
+  const Image light = random.chance(0.2) ? elliptical_galaxy(random, grid, radius)
+                                         : disc_galaxy(random, grid, radius);
   crop(fine, box) = normalised(light * outer(fade(grid.y), fade(grid.x)));
 
   const math::Spectrum wide = math::fft(fine);
   Sky sky{math::Spectrum(size, size / 2 + 1)};
   sky.spectrum << wide.topLeftCorner(size / 2, size / 2 + 1),
       wide.bottomLeftCorner(size / 2, size / 2 + 1);
-  if (random.chance(0.5)) {  // Not every galaxy has structure down to the pixel.
+  if (random.chance(0.2)) {  // Not every galaxy has structure down to the pixel.
     sky.spectrum *= math::frequencies(size, size).gaussian(random.uniform(0.2, 1));
   }
   return sky;

@@ -39,7 +39,7 @@ struct Preprocessing {
 
 /// Sureau et al. (2020), section 3.3: the network refines one Tikhonov solution.
 extern const Preprocessing kTikhonetPreprocessing;
-/// The network blends and corrects three Tikhonov solutions.
+/// The network corrects a fitted profile and the Tikhonov solution of what it leaves.
 extern const Preprocessing kSharpnetPreprocessing;
 
 /// Throws InputError for an unknown name.

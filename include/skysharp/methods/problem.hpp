@@ -30,6 +30,15 @@ class Problem {
   [[nodiscard]] const Observation& observation() const { return observation_; }
   [[nodiscard]] const Box& window() const { return window_; }
 
+  /// The pixels that are transformed: the window, with a margin if light crosses its edge.
+  [[nodiscard]] const Box& grid() const { return grid_; }
+  [[nodiscard]] const math::Frequencies& frequencies() const { return *frequencies_; }
+  /// H* Y and |H|^2, which are all that the likelihood of a sky depends on.
+  [[nodiscard]] const math::Spectrum& matched() const { return matched_; }
+  [[nodiscard]] const Image& psf_power() const { return psf_power_; }
+  /// The window of the image whose transform is spectrum x gain.
+  [[nodiscard]] Image window_of(const math::Spectrum& spectrum, const Image& gain) const;
+
   /// See math::sure_lambda.
   [[nodiscard]] float sure_lambda(Penalty penalty, float caution = 1) const;
 
@@ -39,7 +48,7 @@ class Problem {
   };
   [[nodiscard]] Filter filter(Penalty penalty, float lambda) const;
   /// The filtered window.
-  [[nodiscard]] Image apply(const Filter& filter) const;
+  [[nodiscard]] Image apply(const Filter& filter) const { return window_of(matched_, filter.gain); }
   /// The sigma of the noise in that image.
   [[nodiscard]] float noise_after(const Filter& filter) const;
   /// The peak of a filtered point source, as a fraction of the target's.
@@ -55,7 +64,7 @@ class Problem {
 
   const Observation& observation_;
   Box window_;
-  Box grid_;  ///< the window, with a margin if light crosses its edge
+  Box grid_;
   const math::Frequencies* frequencies_ = nullptr;
   float observed_pixels_ = 0;
   math::Spectrum whitener_;  ///< empty for white noise

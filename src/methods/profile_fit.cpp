@@ -1,0 +1,164 @@
+// Fluxes are linear, and are solved for exactly. Centre and shape take Gauss-Newton steps. Seen
+// from its centre the source's transform is real, so all sums are over real arrays.
+
+#include "profile_fit.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include <Eigen/Cholesky>
+#include <Eigen/LU>
+
+namespace skysharp::methods {
+namespace {
+
+/// The point, and Gaussians whose sigmas double from kNarrowest pixels.
+constexpr int kParts = 7;
+constexpr float kNarrowest = 0.5F;
+constexpr int kSteps = 3;
+/// The widths of weak Gaussian priors: on each part's share of the flux, and on the shape.
+constexpr double kShareSpread = 0.5;
+constexpr double kShapeSpread = 1;
+constexpr float kTwoPi = 2 * std::numbers::pi_v<float>;
+/// The narrowest Gaussian's transform is exp(-kDecay f^2).
+constexpr float kDecay = kTwoPi * kTwoPi * kNarrowest * kNarrowest / 2;
+
+using Fluxes = Eigen::Matrix<double, kParts, 1>;
+using Gram = Eigen::Matrix<double, kParts, kParts>;
+
+/// Minimises x' gram x - 2 x' overlap for x >= 0, by Murty's pivoting. `free` is 1 for the parts
+/// that may be positive, on entry as a guess.
+Fluxes solve_non_negative(const Gram& gram, const Fluxes& overlap, Fluxes& free) {
+  Fluxes x;
+  for (int pivot = 0; pivot < 4 * kParts; ++pivot) {
+    Gram reduced = gram.cwiseProduct(free * free.transpose());
+    reduced.diagonal() = gram.diagonal();
+    x = reduced.llt().solve(overlap.cwiseProduct(free));
+    const Fluxes slack = (free.array() > 0).select(x, gram * x - overlap);
+    const auto violated =
+        std::find_if(slack.begin(), slack.end(), [](double value) { return value < 0; });
+    if (violated == slack.end()) break;
+    double& flipped = free[violated - slack.begin()];
+    flipped = 1 - flipped;
+  }
+  return x.cwiseMax(0);
+}
+
+/// One damped Gauss-Newton step for two parameters whose derivatives are `factor` times `a`, `b`.
+Eigen::Vector2d step(const Image& a, const Image& b, const Image& curvature, const Image& slope,
+                     const Eigen::Vector2d& prior_pull, double prior_weight, double longest) {
+  const double cross = (curvature * a * b).sum();
+  const Eigen::Matrix2d hessian{{(curvature * a.square()).sum() + prior_weight, cross},
+                                {cross, (curvature * b.square()).sum() + prior_weight}};
+  const Eigen::Vector2d change =
+      hessian.inverse() *
+      (Eigen::Vector2d((slope * a).sum(), (slope * b).sum()) + prior_weight * prior_pull);
+  return change.allFinite() ? change * std::min(1., longest / change.norm())
+                            : Eigen::Vector2d(0, 0);
+}
+
+class ProfileFit {
+ public:
+  ProfileFit(const Problem& problem, Index row, Index col)
+      : problem_(problem),
+        frequencies_(problem.frequencies()),
+        measure_(frequencies_.multiplicity * (1 / static_cast<float>(problem.grid().area()))),
+        weight_(measure_ * problem.psf_power()),
+        down_(frequencies_.down.replicate(1, weight_.cols())),
+        across_(frequencies_.across.transpose().replicate(weight_.rows(), 1)),
+        plus_(across_.square() - down_.square()),
+        cross_(2 * across_ * down_),
+        centre_(problem.window().top - problem.grid().top + row,
+                problem.window().left - problem.grid().left + col) {
+    parts_[0].setOnes(weight_.rows(), weight_.cols());
+  }
+
+  math::Spectrum run() {
+    for (int i = 0; i < kSteps; ++i) {
+      fit_fluxes();
+      move();
+    }
+    fit_fluxes();
+    for (Index i = 0; i < phases_.size(); ++i) phases_(i) *= profile_(i);
+    return std::move(phases_);
+  }
+
+ private:
+  /// The squared frequency in the source's frame is stretch f^2 + shape . (plus, cross).
+  [[nodiscard]] double stretch() const { return std::sqrt(1 + shape_.squaredNorm()); }
+
+  void fit_fluxes() {
+    phases_ = frequencies_.point(centre_[0], centre_[1]);
+    const math::Spectrum centred = problem_.matched() * phases_.conjugate();
+    even_ = centred.real() * measure_;
+    odd_ = centred.imag() * measure_;
+
+    constexpr float kTiny = 1e-7F;  // Keeps products out of the slow, subnormal range.
+    const Eigen::Vector2f shape = shape_.cast<float>();
+    parts_[1] = (-kDecay * (static_cast<float>(stretch()) * frequencies_.squared +
+                            shape[0] * plus_ + shape[1] * cross_))
+                    .max(std::log(kTiny))
+                    .exp();
+    for (int k = 2; k < kParts; ++k) parts_[k] = parts_[k - 1].square().square().max(kTiny);
+
+    Gram gram;
+    Fluxes overlap;
+    for (int k = 0; k < kParts; ++k) {
+      const Image weighted = weight_ * parts_[k];
+      for (int l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = (weighted * parts_[l]).sum();
+      overlap[k] = (even_ * parts_[k]).sum();
+    }
+    // The flux of the one part that fits best sets the scale of the prior.
+    Index best = 0;
+    (overlap.array() / gram.diagonal().array().sqrt()).maxCoeff(&best);
+    const double spread = kShareSpread * std::max(overlap[best] / gram(best, best), 1.);
+    gram.diagonal() = gram.diagonal().array() * (1 + 1e-6) + 1 / (spread * spread);
+    fluxes_ = solve_non_negative(gram, overlap, free_);
+    profile_ = combined(fluxes_);
+  }
+
+  [[nodiscard]] Image combined(const Fluxes& factors) const {
+    Image sum = static_cast<float>(factors[0]) * parts_[0];
+    for (int k = 1; k < kParts; ++k) {
+      if (factors[k] != 0) sum += static_cast<float>(factors[k]) * parts_[k];
+    }
+    return sum;
+  }
+
+  void move() {
+    centre_ += step(down_, across_, kTwoPi * kTwoPi * weight_ * profile_.square(),
+                    -kTwoPi * odd_ * profile_, {0, 0}, 1, 1.5);
+
+    const Fluxes decays = -kDecay * Fluxes{0, 1, 4, 16, 64, 256, 1024};
+    const Image derivative = combined(fluxes_.cwiseProduct(decays));
+    const Eigen::Vector2f growth = (shape_ / stretch()).cast<float>();
+    shape_ +=
+        step(plus_ + growth[0] * frequencies_.squared, cross_ + growth[1] * frequencies_.squared,
+             weight_ * derivative.square(), (even_ - weight_ * profile_) * derivative, -shape_,
+             1 / (kShapeSpread * kShapeSpread), stretch());
+  }
+
+  const Problem& problem_;
+  const math::Frequencies& frequencies_;
+  Image measure_;  ///< turns a sum over the modes into one over the pixels
+  Image weight_;
+  Image down_, across_, plus_, cross_;
+
+  Eigen::Vector2d centre_;
+  Eigen::Vector2d shape_{0, 0};
+  Fluxes fluxes_ = Fluxes::Zero();
+  Fluxes free_ = Fluxes::Ones();
+
+  math::Spectrum phases_;
+  Image even_, odd_;  ///< the matched-filtered data, seen from the centre
+  std::array<Image, kParts> parts_;
+  Image profile_;
+};
+
+}  // namespace
+
+math::Spectrum fit_profile(const Problem& problem, Index row, Index col) {
+  return ProfileFit(problem, row, col).run();
+}
+
+}  // namespace skysharp::methods

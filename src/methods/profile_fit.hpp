@@ -1,0 +1,12 @@
+#pragma once
+
+#include "skysharp/methods/problem.hpp"
+
+namespace skysharp::methods {
+
+/// The transform of the smooth, elliptical, centrally peaked source near pixel (row, col) of the
+/// window that best explains the data: a point and six concentric Gaussians of one shape, none of
+/// negative flux. Unlike a linear filter, it reaches beyond the frequencies that the PSF passes.
+math::Spectrum fit_profile(const Problem& problem, Index row, Index col);
+
+}  // namespace skysharp::methods
