@@ -73,14 +73,14 @@ class ProfileFit {
     parts_[0].setOnes(weight_.rows(), weight_.cols());
   }
 
-  math::Spectrum run() {
+  Profile run() {
     for (int i = 0; i < kSteps; ++i) {
       fit_fluxes();
       move();
     }
     fit_fluxes();
     for (Index i = 0; i < phases_.size(); ++i) phases_(i) *= profile_(i);
-    return std::move(phases_);
+    return {std::move(phases_), centre_};
   }
 
  private:
@@ -157,7 +157,7 @@ class ProfileFit {
 
 }  // namespace
 
-math::Spectrum fit_profile(const Problem& problem, Index row, Index col) {
+Profile fit_profile(const Problem& problem, Index row, Index col) {
   return ProfileFit(problem, row, col).run();
 }
 

@@ -4,9 +4,14 @@
 
 namespace skysharp::methods {
 
-/// The transform of the smooth, elliptical, centrally peaked source near pixel (row, col) of the
+struct Profile {
+  math::Spectrum spectrum;
+  Eigen::Vector2d centre;  ///< (row, column) in the problem's grid
+};
+
+/// The smooth, elliptical, centrally peaked source near pixel (row, col) of the
 /// window that best explains the data: a point and six concentric Gaussians of one shape, none of
 /// negative flux. Unlike a linear filter, it reaches beyond the frequencies that the PSF passes.
-math::Spectrum fit_profile(const Problem& problem, Index row, Index col);
+Profile fit_profile(const Problem& problem, Index row, Index col);
 
 }  // namespace skysharp::methods

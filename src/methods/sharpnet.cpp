@@ -4,6 +4,7 @@
 // so one network serves every SNR and every PSF.
 
 #include <cmath>
+#include <utility>
 
 #include "profile_fit.hpp"
 #include "skysharp/methods/encoding.hpp"
@@ -13,11 +14,12 @@ namespace {
 
 constexpr int kFold = 2;
 constexpr int kCell = kFold * kFold;
-constexpr int kImagePlanes = 3;
+constexpr int kImagePlanes = 7;
 constexpr int kChannels = (kImagePlanes + 1) * kCell;
 constexpr float kCaution = 1.4F;
-/// How much weaker the regularisation is in the filter that shows the detail.
-constexpr float kDetailStep = 20;
+/// How much weaker the regularisation is in the two filters that show the detail.
+constexpr float kSharp = 20;
+constexpr float kSharpest = 200;
 
 /// The amplitude of an image's strongest features, whatever the area of the sky around them.
 float amplitude(const Image& image, float floor) {
@@ -28,56 +30,65 @@ float amplitude(const Image& image, float floor) {
 /// Linear near zero, and a square root for large values.
 Image compressed(const Image& x) { return x / (1 + x.square() * (1.F / 16)).sqrt().sqrt(); }
 
-Encoding encode(const Problem& problem) {
-  const float lambda = problem.sure_lambda(Penalty::smooth, kCaution);
-  const Problem::Filter smooth = problem.filter(Penalty::smooth, lambda);
-  const Problem::Filter sharp = problem.filter(Penalty::smooth, lambda / kDetailStep);
-  const Image solution = problem.apply(smooth);
-  Index row = 0;
-  Index col = 0;
-  solution.maxCoeff(&row, &col);
-
-  const math::Spectrum profile = fit_profile(problem, row, col);
-  math::Spectrum unexplained = problem.matched();
-  for (Index i = 0; i < profile.size(); ++i) unexplained(i) -= problem.psf_power()(i) * profile(i);
-  const Image residual = problem.window_of(unexplained, smooth.gain);
-  const Image detail = problem.window_of(unexplained, sharp.gain - smooth.gain);
-  // The part of the profile that the filter loses.
-  const Image core =
-      problem.window_of(profile, problem.frequencies().target - smooth.gain * problem.psf_power());
-
-  const float noise = problem.noise_after(smooth);
-  const float scale =
-      0.3F * std::hypot(amplitude(detail, noise), 0.5F * amplitude(core, noise), noise);
-  const std::array<Image, kImagePlanes> planes{
-      compressed(residual * (1 / scale)), detail * (0.6F / scale), compressed(core * (1 / scale))};
-  const Image brightness = compressed((solution - residual) * (1 / scale));
-  const float sharpness = problem.sharpness(smooth);
-  // What the network could only guess from the images.
-  const std::array conditions{std::log(noise / scale), 0.5F * std::log(4 * sharpness),
-                              std::log(problem.sharpness(sharp) / sharpness) - 1};
-
-  Encoding encoding{.fold = kFold,
-                    .input = std::vector<float>(solution.size() / kCell * kChannels),
-                    .basis = std::vector<float>(solution.size() / kCell * kChannels),
-                    .base = solution + core};
+/// The last plane holds the conditions in the input, and the scale alone in the basis.
+Encoding pack(const std::array<Image, kImagePlanes>& planes,
+              const std::array<float, kCell>& conditions, float scale, Image guess) {
+  const std::size_t size = guess.size() / kCell * kChannels;
+  Encoding encoding{kFold, std::vector<float>(size), std::vector<float>(size), std::move(guess)};
   float* input = encoding.input.data();
   float* basis = encoding.basis.data();
-  for (Index top = 0; top < solution.rows(); top += kFold) {
-    for (Index left = 0; left < solution.cols(); left += kFold) {
+  for (Index top = 0; top < encoding.base.rows(); top += kFold) {
+    for (Index left = 0; left < encoding.base.cols(); left += kFold) {
       for (const Image& plane : planes) {
-        for (int i = 0; i < kCell; ++i) {
-          const float value = plane(top + i / kFold, left + i % kFold);
-          *input++ = value;
-          *basis++ = 0.25F * scale * value;
-        }
+        const Eigen::Array4f cell(plane(top, left), plane(top, left + 1), plane(top + 1, left),
+                                  plane(top + 1, left + 1));
+        Eigen::Array4f::Map(std::exchange(input, input + kCell)) = cell;
+        Eigen::Array4f::Map(std::exchange(basis, basis + kCell)) = 0.25F * scale * cell;
       }
-      *input++ = 0.5F * brightness.block<kFold, kFold>(top, left).mean();
       input = std::ranges::copy(conditions, input).out;
       basis = std::fill_n(basis, kCell, scale);
     }
   }
   return encoding;
+}
+
+Encoding encode(const Problem& problem) {
+  const float lambda = problem.sure_lambda(Penalty::smooth, kCaution);
+  const Problem::Filter smooth = problem.filter(Penalty::smooth, lambda);
+  const Problem::Filter sharp = problem.filter(Penalty::smooth, lambda / kSharp);
+  const Problem::Filter sharpest = problem.filter(Penalty::smooth, lambda / kSharpest);
+  const Image solution = problem.apply(smooth);
+  Index row = 0;
+  Index col = 0;
+  solution.maxCoeff(&row, &col);
+
+  const Profile profile = fit_profile(problem, row, col);
+  const math::Frequencies& frequencies = problem.frequencies();
+  const math::Spectrum unexplained = problem.matched() - profile.spectrum * problem.psf_power();
+  // Galaxies are nearly symmetric, which a network cannot see across their whole width.
+  const math::Spectrum turned =
+      unexplained.conjugate() * frequencies.point(2 * profile.centre[0], 2 * profile.centre[1]);
+  const Image detail_gain = sharp.gain - smooth.gain;
+  const Image residual = problem.window_of(unexplained, smooth.gain);
+  const Image detail = problem.window_of(unexplained, detail_gain);
+  // The part of the profile that the filter loses.
+  const Image core =
+      problem.window_of(profile.spectrum, frequencies.target - smooth.gain * problem.psf_power());
+
+  const float noise = problem.noise_after(smooth);
+  const float scale =
+      0.3F * std::hypot(amplitude(detail, noise), 0.5F * amplitude(core, noise), noise);
+  const float per_scale = 1 / scale;
+  const float sharpness = problem.sharpness(smooth);
+  return pack(
+      {compressed(residual * per_scale), detail * (0.6F * per_scale), compressed(core * per_scale),
+       compressed(problem.window_of(turned, smooth.gain * per_scale)),
+       problem.window_of(turned, detail_gain * (0.6F * per_scale)),
+       problem.window_of(unexplained, (sharpest.gain - sharp.gain) * (0.4F * per_scale)),
+       0.5F * compressed((solution - residual) * per_scale)},
+      {std::log(noise * per_scale), 0.5F * std::log(4 * sharpness),
+       std::log(problem.sharpness(sharp) / sharpness) - 1, 1},
+      scale, solution + core);
 }
 
 }  // namespace

@@ -17,6 +17,10 @@ constexpr float kNoiseError = 0.025F;
 constexpr float kProbeWeight = 12;
 /// A squared error, in units of the noise, below which there is little left to gain.
 constexpr float kErrorFloor = 9;
+/// A bright object's flux and shape can be far more exact than its pixels, so their errors also
+/// have a term of their own.
+constexpr float kBrightProbeWeight = 0.3F;
+constexpr float kProbeFloor = 20;
 
 Image reoriented(Image image, Random& random) {
   if (random.chance(0.5)) image.transposeInPlace();
@@ -95,11 +99,14 @@ float Lessons::loss(const Lesson& lesson, const Image& restored, Image& gradient
     return error.square().sum() / pixels;
   }
   // The logarithm gives a given fractional gain the same worth at every SNR.
-  gradient = error * lesson.scored;
-  for (const Image& probe : lesson.probes) gradient += kProbeWeight * (probe * error).sum() * probe;
-  const float squared = (gradient * error).sum() + kErrorFloor;
-  gradient *= 2 / squared;
-  return std::log(squared / (lesson.truth.square().sum() + kErrorFloor));
+  Image along_probes = Image::Zero(error.rows(), error.cols());
+  for (const Image& probe : lesson.probes) along_probes += (probe * error).sum() * probe;
+  gradient = error * lesson.scored + kProbeWeight * along_probes;
+  const float in_all = (gradient * error).sum() + kErrorFloor;
+  const float in_probes = (along_probes * error).sum() + kProbeFloor;
+  gradient = 2 / in_all * gradient + 2 * kBrightProbeWeight / in_probes * along_probes;
+  return std::log(in_all / (lesson.truth.square().sum() + kErrorFloor)) +
+         kBrightProbeWeight * std::log(in_probes / kProbeFloor);
 }
 
 }  // namespace skysharp::pipeline
