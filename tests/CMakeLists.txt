@@ -1,8 +1,9 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "_fuzzer\\.cpp$")
 add_executable(skysharp_tests ${sources})
-target_include_directories(skysharp_tests PRIVATE .)
+target_include_directories(skysharp_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(skysharp_tests PRIVATE
   skysharp_pipeline fmt::fmt hwy::hwy PkgConfig::cfitsio GTest::gmock GTest::gtest_main)
 target_compile_options(skysharp_tests PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -49,21 +49,36 @@ Problem::Problem(const Observation& observation, const Box& window)
   }
 
   frequencies_ = &math::frequencies(grid_.rows, grid_.cols);
-  psf_ = math::transfer_function(observation.psf, grid_.rows, grid_.cols);
+  whitened_psf_ = psf_ = math::transfer_function(observation.psf, grid_.rows, grid_.cols);
   if (!noise.white()) {
     whitener_ = math::transfer_function(noise.whitener, grid_.rows, grid_.cols);
-    psf_ *= whitener_;
+    whitened_psf_ *= whitener_;
   }
-  psf_power_ = psf_.abs2();
+  psf_power_ = whitened_psf_.abs2();
   observed_pixels_ = static_cast<float>(pixels.size());
   if (!complete) fill(pixels);
   set_data(pixels);
+  excess_ = measure_excess();
+  if (excess_ > 1) set_data(pixels / excess_);
+}
+
+/// No sky has more amplitude in any mode than its total flux, so where the PSF would take even that
+/// below the noise, what is left is noise.
+float Problem::measure_excess() const {
+  constexpr float kFewestModes = 16;
+  const float passed = 0.1F * psf_power_.maxCoeff();
+  const Image most_signal = (data_power_ / psf_power_.max(passed)).maxCoeff() * psf_power_;
+  const Image quiet = (most_signal < 1).cast<float>();
+  const float modes = quiet.sum();
+  if (modes < kFewestModes) return 1;
+  const float power = (quiet * (data_power_ - most_signal)).sum() / modes;
+  return std::sqrt(std::max(power / (1.1F + 3 / std::sqrt(modes)), 1.F));
 }
 
 void Problem::set_data(const Image& pixels) {
   data_ = math::fft(pixels);
   if (whitener_.size() > 0) data_ *= whitener_;
-  matched_ = psf_.conjugate() * data_;
+  matched_ = whitened_psf_.conjugate() * data_;
   data_power_ = data_.abs2() * (1 / observed_pixels_);
 }
 
@@ -126,10 +141,11 @@ Fit Problem::fit(const Image& restored) const {
     crop(extended, window_.within(grid_)) = restored;
     model = math::fft(extended);
   }
-  model *= psf_;
-  for (Index i = 0; i < model.size(); ++i) model(i) *= 1 / frequencies_->target(i);
-  return {std::sqrt(mean_over_modes(model.abs2())),
-          mean_over_modes((data_ - model).abs2()) / observed_pixels_};
+  const Image unblur = frequencies_->target.inverse();
+  const math::Spectrum predicted = model * whitened_psf_ * unblur;
+  return {excess_ * std::sqrt(mean_over_modes(predicted.abs2())),
+          excess_ * excess_ * mean_over_modes((data_ - predicted).abs2()) / observed_pixels_,
+          window_of(model * psf_, unblur)};
 }
 
 }  // namespace skysharp::methods

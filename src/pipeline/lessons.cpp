@@ -87,7 +87,7 @@ Lesson Lessons::draw(std::int64_t number, Index size, bool validation) const {
   Observation& observation = scene.observation;
   observation.noise.sigma = std::exp(kNoiseError * random.normal());
   const methods::Problem problem(observation, Box::of(scene.truth));
-  return {preprocessing_.encode(problem), scene.truth / observation.noise.sigma,
+  return {preprocessing_.encode(problem), scene.truth / problem.sigma(),
           observation.pixels.isFinite().cast<float>().max(0.3F), make_probes(scene.truth)};
 }
 

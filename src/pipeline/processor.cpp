@@ -7,6 +7,7 @@
 
 #include "measurements.hpp"
 #include "skysharp/io/files.hpp"
+#include "skysharp/measure/flux.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -88,6 +89,7 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
   if (!all_finite(restored)) throw std::runtime_error("its result is not finite");
   clock.book(Stage::restore);
 
+  if (!cutout.ready_cut) restored *= cutout.support;
   const methods::Fit fit = problem.fit(restored);
   if (recipe_.target_fwhm > kTargetFwhm) restored = widened(restored, recipe_.target_fwhm);
   const Box kept = window & observed;
@@ -96,8 +98,13 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
   measure_psf(observation.psf, row);
 
   row.noise = static_cast<float>(observation.noise.sigma * cutout.unit);
-  row.flux = result.pixels.sum() * row.noise;
-  result.pixels *= row.noise;
+  const double unit = problem.sigma() * cutout.unit;
+  const float sum = result.pixels.sum();
+  row.restored_flux = static_cast<float>(sum * unit);
+  row.flux = static_cast<float>(
+      unit * measure::aperture_flux(crop(observation.pixels, kept) * (1 / problem.sigma()),
+                                    crop(fit.reconvolved, kept.within(window)), sum));
+  result.pixels *= static_cast<float>(unit);
   row.snr = fit.snr;
   row.chi2 = fit.chi2;
   row.sky = static_cast<float>(cutout.sky);

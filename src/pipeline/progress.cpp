@@ -9,6 +9,15 @@
 
 namespace skysharp::pipeline {
 
+namespace {
+
+/// mpirun gives its ranks a terminal even when its own output goes to a file.
+bool on_terminal() {
+  return isatty(STDOUT_FILENO) != 0 && std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr;
+}
+
+}  // namespace
+
 std::string duration(double seconds) {
   const std::int64_t whole = std::llround(seconds);
   if (whole < 60) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 1 : 0);
@@ -19,7 +28,7 @@ std::string duration(double seconds) {
 Progress::Progress(std::int64_t total, std::int64_t done_before)
     : total_(total),
       done_before_(done_before),
-      terminal_(isatty(STDOUT_FILENO) != 0),
+      terminal_(on_terminal()),
       next_time_(terminal_ ? 0.2 : 1) {}
 
 Progress::~Progress() {

@@ -22,7 +22,8 @@ struct Row {
   Flags flags = 0;
   double x = kNone, y = kNone, ra = kNone, dec = kNone;
   double centroid_x = kNone, centroid_y = kNone;
-  float noise = kNaN, sky = kNaN, snr = kNaN, flux = kNaN, size = kNaN, chi2 = kNaN;
+  float noise = kNaN, sky = kNaN, snr = kNaN, flux = kNaN, restored_flux = kNaN, size = kNaN,
+        chi2 = kNaN;
   float g1 = kNaN, g2 = kNaN, sky_g1 = kNaN, sky_g2 = kNaN, sky_size = kNaN;
   float psf_size = kNaN, psf_g1 = kNaN, psf_g2 = kNaN;
   float masked_fraction = kNaN, neighbour_light = kNaN;

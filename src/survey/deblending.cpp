@@ -1,7 +1,6 @@
 #include "skysharp/survey/deblending.hpp"
 
 #include <cmath>
-#include <set>
 
 #include "skysharp/math/noise.hpp"
 

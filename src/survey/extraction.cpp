@@ -111,6 +111,7 @@ Cutout extract(const Tile& tile, const Entry& entry, std::span<const Eigen::Vect
   cutout.neighbour_light = isolated.neighbour_light;
   cutout.window = Box::of(cutout.observation.pixels);
   cutout.light = light.within(window);
+  cutout.support = segments.target_support(window);
   cutout.top = tile.box.top + region.top + window.top;
   cutout.left = tile.box.left + region.left + window.left;
 

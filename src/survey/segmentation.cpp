@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <numbers>
 
 #include "skysharp/math/inpainting.hpp"
 
@@ -172,6 +173,31 @@ Box Segments::target_box() const {
     }
   }
   return box;
+}
+
+Image Segments::target_support(const Box& window) const {
+  constexpr float kFadeStart = 2;
+  constexpr float kFadeEnd = 6;
+  // A chamfer distance, swept down and then up, on a grid with a border.
+  const Box frame = window.grown(1);
+  const Box inside = window & Box::of(labels);
+  Image distance = Image::Constant(frame.rows, frame.cols, kFadeEnd);
+  crop(distance, inside.within(frame)) *= (crop(labels, inside) != 0).cast<float>();
+  distance(pixel_at(distance, {centres[0].row - static_cast<double>(frame.top),
+                               centres[0].col - static_cast<double>(frame.left)})) = 0;
+  for (const Index step : {1, -1}) {
+    for (Index row = step > 0 ? 1 : window.rows; row >= 1 && row <= window.rows; row += step) {
+      const auto before = [&](Index left) {
+        return distance.row(row - step).segment(left, window.cols);
+      };
+      auto line = distance.row(row).segment(1, window.cols);
+      line = line.min(before(1) + 1).min(before(0).min(before(2)) + std::numbers::sqrt2_v<float>);
+      for (Index col = step > 0 ? 1 : window.cols; col >= 1 && col <= window.cols; col += step) {
+        distance(row, col) = std::min(distance(row, col), distance(row, col - step) + 1);
+      }
+    }
+  }
+  return ((kFadeEnd - crop(distance, window.within(frame))) / (kFadeEnd - kFadeStart)).min(1.F);
 }
 
 Segments segment(const ImageView& pixels, const Noise& noise, std::span<const Point> catalogued) {

@@ -10,8 +10,8 @@
 
 namespace skysharp::methods {
 
-/// Returns the restored window, in units of the noise. It keeps scratch memory, so each thread
-/// makes its own; its result depends on the problem alone.
+/// Returns the restored window, in units of the problem's sigma. It keeps scratch memory, so each
+/// thread makes its own; its result depends on the problem alone.
 using Restorer = std::function<Image(const Problem& problem)>;
 
 struct Settings {

@@ -17,9 +17,10 @@ enum class Penalty : std::uint8_t {
 struct Fit {
   float snr;   ///< the norm of the reconvolved result over the noise
   float chi2;  ///< for each observed pixel of the window
+  Image reconvolved;
 };
 
-/// One window of an observation in Fourier space, whitened, and in units of the noise's sigma.
+/// One window of an observation in Fourier space, whitened, and in units of `sigma`.
 /// Missing pixels are filled, and light that crosses the window's edge is continued beyond it, so
 /// that neither rings.
 class Problem {
@@ -29,6 +30,10 @@ class Problem {
 
   [[nodiscard]] const Observation& observation() const { return observation_; }
   [[nodiscard]] const Box& window() const { return window_; }
+
+  /// The observation's noise, or more if the window holds power that cannot have passed the PSF: a
+  /// cosmic ray, a bright star's shot noise, or an error in the PSF.
+  [[nodiscard]] float sigma() const { return observation_.noise.sigma * excess_; }
 
   /// The pixels that are transformed: the window, with a margin if light crosses its edge.
   [[nodiscard]] const Box& grid() const { return grid_; }
@@ -61,16 +66,19 @@ class Problem {
   [[nodiscard]] float mean_over_modes(const Image& values) const;
   void set_data(const Image& pixels);
   void fill(Image& pixels);
+  [[nodiscard]] float measure_excess() const;
 
   const Observation& observation_;
   Box window_;
   Box grid_;
   const math::Frequencies* frequencies_ = nullptr;
   float observed_pixels_ = 0;
-  math::Spectrum whitener_;  ///< empty for white noise
-  math::Spectrum psf_;       ///< H
-  math::Spectrum data_;      ///< Y
-  math::Spectrum matched_;   ///< H* Y
+  float excess_ = 1;
+  math::Spectrum whitener_;      ///< empty for white noise
+  math::Spectrum psf_;           ///< before whitening
+  math::Spectrum whitened_psf_;  ///< H
+  math::Spectrum data_;          ///< Y
+  math::Spectrum matched_;       ///< H* Y
   Image psf_power_;
   Image data_power_;  ///< in units of the noise's
 };

@@ -27,6 +27,8 @@ struct Segments {
 
   /// Around the target's pixels, and at least around its centre.
   [[nodiscard]] Box target_box() const;
+  /// 1 on and near those pixels, and fading to 0 away from them.
+  [[nodiscard]] Image target_support(const Box& window) const;
 };
 
 /// Floods the smoothed image from its peaks down to near the noise. `catalogued` lists the known

@@ -1,0 +1,17 @@
+#include "skysharp/measure/flux.hpp"
+
+namespace skysharp::measure {
+
+float aperture_flux(const ImageView& data, const ImageView& reconvolved, float restored_flux) {
+  /// The surface brightness at which the aperture has half its weight.
+  constexpr float kEdge = 0.02F;
+  /// Bounds the correction for an object that is lost in the noise.
+  constexpr float kLeastEnclosed = 0.8F;
+  const Image aperture = reconvolved.abs() / (reconvolved.abs() + kEdge);
+  Image residual = data - reconvolved;
+  if (!all_finite(residual)) residual = residual.isFinite().select(residual, 0);
+  const float enclosed = restored_flux > 0 ? (aperture * reconvolved).sum() / restored_flux : 1;
+  return restored_flux + (aperture * residual).sum() / std::clamp(enclosed, kLeastEnclosed, 1.F);
+}
+
+}  // namespace skysharp::measure

@@ -1,0 +1,66 @@
+#include <numbers>
+
+#include "skysharp/math/fft.hpp"
+#include "skysharp/math/inpainting.hpp"
+#include "skysharp/math/sure.hpp"
+#include "support.hpp"
+
+namespace skysharp::testing {
+namespace {
+
+TEST(Fft, MatchesTheDefinitionAndInverts) {
+  const Image image = noise(7, 10);
+  const math::Spectrum spectrum = math::fft(image);
+  std::complex<double> mode = 0;
+  for (int row = 0; row < 7; ++row) {
+    for (int col = 0; col < 10; ++col) {
+      mode += double{image(row, col)} *
+              std::polar(1., -2 * std::numbers::pi * (5. * row / 7 + 3. * col / 10));
+    }
+  }
+  EXPECT_LT(std::abs(std::complex<double>(spectrum(5, 3)) - mode), 1e-4);
+  EXPECT_LT(relative_error(math::inverse_fft(spectrum), image), 1e-6);
+}
+
+TEST(Fft, AKernelsOriginIsAtHalfItsSizeOddOrEvenSmallOrLarge) {
+  const Image image = noise(16, 16);
+  for (const Index size : {4, 5, 40, 41}) {
+    Image kernel = Image::Zero(size, size);
+    kernel(size / 2 + 1, size / 2 - 2) = 1;
+    const Image moved =
+        math::inverse_fft(math::fft(image) * math::transfer_function(kernel, 16, 16));
+    EXPECT_NEAR(moved(9, 6), image(8, 8), 1e-5) << size;
+  }
+}
+
+TEST(Fft, APointThroughAGaussianIsThatGaussian) {
+  const math::Frequencies& f = math::frequencies(32, 40);
+  EXPECT_LT(relative_error(math::inverse_fft(f.point(14.3, 21.8), f.gaussian(2)),
+                           Blob{14.3, 21.8, 2}.draw(32, 40)),
+            1e-5);
+}
+
+TEST(Sure, FindsTheLambdaOfAWienerFilter) {
+  // If each mode has its expected power, 1 + ratio / lambda, that lambda minimises the risk.
+  const Image ratio = (-150 * math::frequencies(64, 64).squared).exp();
+  for (const float lambda : {1e-5F, 3e-3F, 0.2F}) {
+    const float found =
+        math::sure_lambda(1 + ratio / lambda, ratio, math::frequencies(64, 64).multiplicity, 1);
+    EXPECT_NEAR(std::log(found / lambda), 0, 0.1) << lambda;
+  }
+}
+
+TEST(Inpainting, RecoversASmoothSourceUnderAHole) {
+  const Image truth = 1000 * Blob{15.5, 16.2, 3}.draw(32);
+  Image damaged = truth;
+  crop(damaged, {14, 14, 4, 4}) = std::nanf("");
+  damaged.row(20) = std::nanf("");
+  const Image missing = damaged.isNaN().cast<float>();
+  math::bridge_gaps(damaged);
+  EXPECT_GT(relative_error(damaged, truth), 0.05);
+  math::inpaint(damaged, missing, 1 / (1 + 1e4F * math::frequencies(32, 32).gaussian(3)), 1e-4F);
+  EXPECT_LT(relative_error(damaged, truth), 0.005);
+}
+
+}  // namespace
+}  // namespace skysharp::testing

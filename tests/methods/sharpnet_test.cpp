@@ -1,0 +1,88 @@
+#include "methods/profile_fit.hpp"
+#include "skysharp/methods/encoding.hpp"
+#include "skysharp/methods/method.hpp"
+#include "skysharp/pipeline/model_file.hpp"
+#include "skysharp/sim/psf.hpp"
+#include "skysharp/sim/scene.hpp"
+#include "skysharp/sim/sky.hpp"
+#include "support.hpp"
+
+namespace skysharp::testing {
+namespace {
+
+Image restored(const char* name, const Observation& observation) {
+  const methods::Method& method = methods::find_method(name);
+  static const methods::Settings kSettings{
+      pipeline::read_model(SKYSHARP_SOURCE "/models/sharpnet.h5")};
+  const methods::Problem problem(observation, Box::of(observation.pixels));
+  return method.make_restorer(kSettings)(problem) * problem.sigma();
+}
+
+TEST(ProfileFit, RecoversAnEllipticalBulgeAndDisc) {
+  const Blob disc{20.4, 18.7, 4 * 1.4, 4 / 1.4, 0.7};
+  const Blob bulge{20.4, 18.7, 1.4, 1 / 1.4, 0.7};
+  const auto through = [&](double sigma) -> Image {
+    return 1e4F * (disc.blurred(sigma).draw(48) + bulge.blurred(sigma).draw(48));
+  };
+  const Observation observation{through(2), Blob{15, 15, 2}.draw(31), {1}};
+  const methods::Problem problem(observation, Box::of(observation.pixels));
+  const methods::Profile profile = methods::fit_profile(problem, 20, 19);
+  EXPECT_LT(relative_error(problem.window_of(profile.spectrum, problem.frequencies().gaussian(1)),
+                           through(1)),
+            0.02);
+}
+
+TEST(Encoding, DecodingHasItsAdjoint) {
+  const Observation observation{
+      500 * Blob{12, 16, 3}.draw(24, 32) + noise(24, 32), Blob{7, 7, 1.5}.draw(15), {1}};
+  const methods::Problem problem(observation, Box::of(observation.pixels));
+  for (const char* name : {"sharpnet", "tikhonet"}) {
+    const methods::Encoding encoding = methods::find_preprocessing(name).encode(problem);
+    const Image output = noise(1, std::ssize(encoding.basis), 2);
+    const Image gradient = noise(24, 32, 3);
+    Image back(1, output.size());
+    encoding.decode_adjoint(gradient, {back.data(), encoding.basis.size()});
+    const Image forth = encoding.decode({output.data(), encoding.basis.size()}) - encoding.base;
+    EXPECT_NEAR((forth * gradient).sum(), (output * back).sum(), 1e-4 * forth.matrix().norm())
+        << name;
+  }
+}
+
+TEST(Sharpnet, HalvesTikhonovsErrorOnSimulatedGalaxies) {
+  double log_ratio = 0;
+  for (int i = 0; i < 30; ++i) {
+    Random random(99, i, Purpose::object);
+    const Image psf = sim::draw_psf(random, 2, 6);
+    const sim::Scene scene = sim::draw_galaxy_scene(random, 48, psf, 40);
+    log_ratio += std::log(relative_error(restored("sharpnet", scene.observation), scene.truth) /
+                          relative_error(restored("tikhonov", scene.observation), scene.truth)) /
+                 30;
+  }
+  EXPECT_LT(log_ratio, std::log(0.5));
+}
+
+TEST(Sharpnet, BrightStarsKeepTheirFluxAndDoNotRing) {
+  for (int i = 0; i < 8; ++i) {
+    Random random(98, i, Purpose::object);
+    const Image psf = sim::draw_psf(random, 2, 5);
+    const sim::Sky star = sim::Sky::star(64, random.uniform(31, 33), random.uniform(31, 33));
+    const float flux = 3000 / star.through(psf).matrix().norm();
+    const Image result =
+        restored("sharpnet", {flux * star.through(psf) + noise(64, 64, i), psf, {1}});
+    const Image truth = flux * star.through_target();
+    EXPECT_NEAR(result.sum() / flux, 1, 0.01) << i;
+    Image around = result - truth;
+    around.block<5, 5>(30, 30) = 0;
+    EXPECT_LT(around.abs().maxCoeff(), 0.005 * truth.maxCoeff()) << i;
+  }
+}
+
+TEST(Sharpnet, InventsNothingInPureNoise) {
+  Image fluxes(1, 100);
+  for (int i = 0; i < 100; ++i)
+    fluxes(i) = restored("sharpnet", {noise(32, 32, i), Blob{10, 10, 1.5}.draw(21), {1}}).sum();
+  EXPECT_LT(std::abs(fluxes.mean()), 8);  // A quarter of the noise in a stamp's sum.
+}
+
+}  // namespace
+}  // namespace skysharp::testing

@@ -1,0 +1,42 @@
+#include "pipeline/row.hpp"
+#include "skysharp/io/files.hpp"
+#include "skysharp/pipeline/run.hpp"
+#include "skysharp/pipeline/train.hpp"
+#include "support.hpp"
+
+namespace skysharp::testing {
+namespace {
+
+std::string page(const std::string& name) {
+  return io::read_all(Path(SKYSHARP_SOURCE) / "docs" / name);
+}
+
+TEST(Docs, NameEveryColumnAndFlag) {
+  const std::string text = page("output.md");
+  const auto expect_named = [&](const std::string& name) {
+    EXPECT_NE(text.find("`" + name + "`"), std::string::npos) << name;
+  };
+  for (const pipeline::Column& column : pipeline::columns()) expect_named(column.name);
+  for (const FlagMeaning& flag : kFlagMeanings) expect_named(flag.name);
+}
+
+TEST(Docs, NameEveryOptionOfRun) {
+  const std::string text = page("inputs.md") + page("running.md");
+  pipeline::RunSettings settings;
+  for (const Option& option : settings.options())
+    EXPECT_NE(text.find("--" + option.name), std::string::npos) << option.name;
+}
+
+TEST(Docs, RecipesAreValid) {
+  for (const char* name : {"sharpnet.toml", "tikhonet.toml"}) {
+    pipeline::TrainSettings settings;
+    EXPECT_EQ(refusal([&] {
+                load_toml(Path(SKYSHARP_SOURCE) / "config" / name, settings.options());
+                validate(settings.options());
+              }),
+              "");
+  }
+}
+
+}  // namespace
+}  // namespace skysharp::testing
