@@ -30,11 +30,14 @@ float amplitude(const Image& image, float floor) {
 /// Linear near zero, and a square root for large values.
 Image compressed(const Image& x) { return x / (1 + x.square() * (1.F / 16)).sqrt().sqrt(); }
 
-/// The last plane holds the conditions in the input, and the scale alone in the basis.
+/// The last plane holds the conditions in the input, and in the basis the unit of what the network
+/// adds. Away from the light that unit falls to the noise, so that the sky around a bright star
+/// does not inherit the star's error.
 Encoding pack(const std::array<Image, kImagePlanes>& planes,
-              const std::array<float, kCell>& conditions, float scale, Image guess) {
+              const std::array<float, kCell>& conditions, float scale, float noise, Image guess) {
   const std::size_t size = guess.size() / kCell * kChannels;
   Encoding encoding{kFold, std::vector<float>(size), std::vector<float>(size), std::move(guess)};
+  const Image light = planes[0].abs() + planes[2].abs() + 2 * planes[6].abs();
   float* input = encoding.input.data();
   float* basis = encoding.basis.data();
   for (Index top = 0; top < encoding.base.rows(); top += kFold) {
@@ -46,7 +49,8 @@ Encoding pack(const std::array<Image, kImagePlanes>& planes,
         Eigen::Array4f::Map(std::exchange(basis, basis + kCell)) = 0.25F * scale * cell;
       }
       input = std::ranges::copy(conditions, input).out;
-      basis = std::fill_n(basis, kCell, scale);
+      const float nearby = light.block<kFold, kFold>(top, left).mean();
+      basis = std::fill_n(basis, kCell, std::min(scale, 2 * (noise + scale * nearby)));
     }
   }
   return encoding;
@@ -88,7 +92,7 @@ Encoding encode(const Problem& problem) {
        0.5F * compressed((solution - residual) * per_scale)},
       {std::log(noise * per_scale), 0.5F * std::log(4 * sharpness),
        std::log(problem.sharpness(sharp) / sharpness) - 1, 1},
-      scale, solution + core);
+      scale, noise, solution + core);
 }
 
 }  // namespace

@@ -35,6 +35,48 @@ std::unique_ptr<Operator> make_operator(const Layer& layer, Workspace& workspace
   throw std::logic_error("unknown operation");
 }
 
+/// The first layer that writes a tensor, and the last that reads it.
+struct Lifetime {
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
+std::vector<Lifetime> find_lifetimes(const Architecture& architecture) {
+  std::vector<Lifetime> lifetimes(architecture.tensors.size());
+  for (std::size_t i = 0; const Layer& layer : architecture.layers) {
+    if (layer.output.first == 0) lifetimes[layer.output.tensor].first = i;
+    lifetimes[layer.output.tensor].last = i;
+    for (const Slice& input : layer.inputs) lifetimes[input.tensor].last = i;
+    ++i;
+  }
+  return lifetimes;
+}
+
+struct Place {
+  std::ptrdiff_t start;
+  std::ptrdiff_t end;
+};
+
+/// Gives each tensor the first gap that no tensor still in use covers.
+std::vector<Place> place_tensors(const Workspace& workspace,
+                                 const std::vector<Lifetime>& lifetimes) {
+  std::vector<Place> places;
+  for (const Tensor& tensor : workspace.tensors) {
+    const std::ptrdiff_t size = (tensor.size() / kGroup + 2) * kGroup;
+    const std::size_t born = lifetimes[places.size()].first;
+    std::ptrdiff_t start = 0;
+    for (std::size_t other = 0; other < places.size(); ++other) {
+      const bool in_use = workspace.mode != Mode::inference || lifetimes[other].last >= born;
+      if (in_use && start < places[other].end && places[other].start < start + size) {
+        start = places[other].end;
+        other = -1;  // The new place may overlap any of them.
+      }
+    }
+    places.push_back({start, start + size});
+  }
+  return places;
+}
+
 }  // namespace
 
 void Operator::backward_through_epilogue() const {
@@ -50,6 +92,10 @@ struct Engine::State {
   const Architecture& architecture;
   Workspace workspace{};
   std::vector<std::unique_ptr<Operator>> operators{};
+  std::vector<Lifetime> lifetimes = find_lifetimes(architecture);
+  Buffer values{};
+  Buffer gradients{};
+  std::ptrdiff_t used = 0;  ///< of each of those two
 };
 
 Engine::Engine(const Architecture& architecture, Precision precision)
@@ -76,36 +122,45 @@ void Engine::load(std::span<const float> parameters) {
   for (const auto& layer : state_->operators) layer->load();
 }
 
-std::span<const float> Engine::forward(std::span<const float> input, Extent extent,
-                                       Statistics statistics) {
+std::span<const float> Engine::forward(std::span<const float> input, Extent extent, Mode mode) {
   const SingleThreaded single_threaded;
   Workspace& workspace = state_->workspace;
-  workspace.statistics = statistics;
+  workspace.mode = mode;
   for (std::size_t i = 0; Tensor & tensor : workspace.tensors) {
     const int level = state_->architecture.tensors[i++].level;
     tensor.extent = {extent.images, extent.rows >> level, extent.cols >> level};
-    tensor.values.resize(tensor.size());
   }
   const int granularity = state_->architecture.granularity();
   if (extent.rows % granularity != 0 || extent.cols % granularity != 0 ||
       std::ssize(input) != workspace.tensors.front().size()) {
     throw std::invalid_argument("the input's size does not suit the network");
   }
-  std::ranges::copy(input, workspace.tensors.front().values.data());
+  const std::vector<Place> places = place_tensors(workspace, state_->lifetimes);
+  state_->used = std::ranges::max(places, {}, &Place::end).end;
+  state_->values.resize(state_->used);
+  for (std::size_t i = 0; i < places.size(); ++i)
+    workspace.tensors[i].values = state_->values.data() + places[i].start;
+
+  std::ranges::copy(input, workspace.tensors.front().values);
   for (const auto& layer : state_->operators) layer->forward();
-  return workspace.tensors.back().values.span();
+  const Tensor& output = workspace.tensors.back();
+  return {output.values, output.values + output.size()};
 }
 
 void Engine::backward(std::span<const float> output_gradient) {
   const SingleThreaded single_threaded;
   Workspace& workspace = state_->workspace;
-  if (workspace.precision != Precision::f32 ||
+  if (workspace.precision != Precision::f32 || workspace.mode == Mode::inference ||
       std::ssize(output_gradient) != workspace.tensors.back().size()) {
-    throw std::invalid_argument("a backward pass needs f32, and a gradient for each output");
+    throw std::invalid_argument(
+        "a backward pass needs f32, a training pass, and a gradient for each output");
   }
   workspace.parameter_gradients.resize(workspace.parameters.size());
-  for (Tensor& tensor : workspace.tensors) tensor.gradients.zero(tensor.size());
-  std::ranges::copy(output_gradient, workspace.tensors.back().gradients.data());
+  state_->gradients.zero(state_->used);
+  for (Tensor& tensor : workspace.tensors) {
+    tensor.gradients = state_->gradients.data() + (tensor.values - state_->values.data());
+  }
+  std::ranges::copy(output_gradient, workspace.tensors.back().gradients);
   std::for_each(state_->operators.rbegin(), state_->operators.rend(),
                 [](const auto& layer) { layer->backward(); });
 }

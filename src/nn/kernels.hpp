@@ -30,6 +30,8 @@ struct Strided {
 using Source = Strided<const float>;
 using Target = Strided<float>;
 
+inline Source readable(Target pixels) { return {pixels.data, pixels.stride}; }
+
 /// c = a b, or c += a b, where b and c have kGroup columns.
 struct Product {
   Source a;
@@ -91,7 +93,9 @@ struct Kernels {
   /// Sums x itself.
   void (*sum_moments)(Source x, int channels, Sums& sums, int pixels);
 
-  void (*depthwise)(const RowTriple& x, const Filters& filters, int channels, Target y, int pixels);
+  /// Meanwhile it prefetches `upcoming`, since it has the arithmetic to hide the wait.
+  void (*depthwise)(const RowTriple& x, const Filters& filters, int channels, Target y, int pixels,
+                    Source upcoming);
   void (*depthwise_filter_gradient)(const RowTriple& x, const float* dy, int channels,
                                     Filters& gradient, int pixels);
 

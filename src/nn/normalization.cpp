@@ -41,10 +41,10 @@ void NormalizingOperator::measure_batch() {
 
 void NormalizingOperator::normalize() {
   const BatchNorm& norm = layer_.norm;
-  if (workspace_.statistics == Statistics::batch) measure_batch();
+  if (workspace_.mode == Mode::training) measure_batch();
   for (ChannelGroup& group : groups_) {
     for (int c = 0, at = group.position; c < group.affine.channels; ++c, ++at) {
-      if (workspace_.statistics == Statistics::running) {
+      if (workspace_.mode != Mode::training) {
         group.mean[c] = parameter(norm.mean)[at];
         group.variance[c] = parameter(norm.variance)[at];
       }
@@ -76,7 +76,7 @@ void NormalizingOperator::normalize_backward() {
     }
     group.gradient_sums = {};
   }
-  if (workspace_.statistics == Statistics::running) return;
+  if (workspace_.mode != Mode::training) return;
   for (int row = 0; row < input_.all_rows(); ++row) {
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       kernels().add_affine(groups_[g].values(row), through_statistics[g], groups_[g].gradients(row),

@@ -3,48 +3,19 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
-#include <new>
 #include <span>
 #include <vector>
 
-#include "kernels.hpp"
+#include "buffer.hpp"
 #include "skysharp/nn/engine.hpp"
 
 namespace skysharp::nn {
 
-/// Floats that start on a cache line, with room after them for the kernels to overrun.
-class Buffer {
- public:
-  /// Keeps its memory when it shrinks. The values are unspecified afterwards.
-  void resize(std::ptrdiff_t size) {
-    if (size > capacity_ || !data_) {
-      data_.reset(new (kAlignment) float[size + kGroup]());
-      capacity_ = size;
-    }
-    size_ = size;
-  }
-  void zero(std::ptrdiff_t size) {
-    resize(size);
-    std::fill_n(data(), size, 0.F);
-  }
-  [[nodiscard]] float* data() const { return data_.get(); }
-  [[nodiscard]] std::span<float> span() const { return {data(), data() + size_}; }
-
- private:
-  static constexpr std::align_val_t kAlignment{64};
-  struct Free {
-    void operator()(float* data) const { ::operator delete[](data, kAlignment); }
-  };
-  std::unique_ptr<float, Free> data_;
-  std::ptrdiff_t size_ = 0;
-  std::ptrdiff_t capacity_ = 0;
-};
-
 struct Tensor {
   Extent extent;
   int channels = 0;
-  Buffer values;
-  Buffer gradients;
+  float* values = nullptr;
+  float* gradients = nullptr;
 
   /// Rows are counted through all the images.
   [[nodiscard]] int all_rows() const { return extent.images * extent.rows; }
@@ -53,18 +24,14 @@ struct Tensor {
   [[nodiscard]] std::ptrdiff_t offset(int row, int col) const {
     return (std::ptrdiff_t{row} * extent.cols + col) * channels;
   }
-  [[nodiscard]] float* value(int row, int col = 0) const {
-    return values.data() + offset(row, col);
-  }
-  [[nodiscard]] float* gradient(int row, int col = 0) const {
-    return gradients.data() + offset(row, col);
-  }
+  [[nodiscard]] float* value(int row, int col = 0) const { return values + offset(row, col); }
+  [[nodiscard]] float* gradient(int row, int col = 0) const { return gradients + offset(row, col); }
 };
 
 /// What the layers of one engine share.
 struct Workspace {
   Precision precision = Precision::f32;
-  Statistics statistics = Statistics::running;
+  Mode mode = Mode::inference;
   std::vector<Tensor> tensors;
   std::span<const float> parameters;
   std::vector<float> parameter_gradients;

@@ -74,7 +74,7 @@ inline void sum_moments(Source x, int channels, Sums& sums, int pixels) {
 
 /// Each column of three inputs is loaded once, and feeds the three outputs that it touches.
 inline void depthwise(const RowTriple& x, const Filters& filters, int channels, Target y,
-                      int pixels) {
+                      int pixels, Source upcoming) {
   const RowTriple rows = x;
   for (int c = 0; c < channels; c += kLanes) {
     Vector w[9];
@@ -94,7 +94,10 @@ inline void depthwise(const RowTriple& x, const Filters& filters, int channels, 
     };
     step(-1);
     step(0);
-    _Pragma("GCC unroll 3") for (int p = 0; p < pixels; ++p) store(step(p + 1), y[p] + c);
+    _Pragma("GCC unroll 3") for (int p = 0; p < pixels; ++p) {
+      store(step(p + 1), y[p] + c);
+      __builtin_prefetch(upcoming[p] + c + kLanes - 1);
+    }
   }
 }
 

@@ -11,8 +11,6 @@ Strided<Value> alternate(Value* row, std::ptrdiff_t channels, int first) {
   return {row + first * channels, 2 * channels};
 }
 
-Source readable(Target pixels) { return {pixels.data, pixels.stride}; }
-
 void pool_rows(const float* upper, const float* lower, std::ptrdiff_t stride, const Tensor& pooled,
                int row) {
   kernels().sum_of_four({alternate(upper, stride, 0), alternate(upper, stride, 1),
@@ -56,17 +54,19 @@ class Activation final : public NormalizingOperator {
   void forward() override {
     normalize();
     const std::array<Target, 2> lines{line(0), line(1)};
+    // Whole groups overrun nothing, so they can go straight to the output.
+    const bool direct = !pooled() && std::ssize(groups_) * kGroup == channels_;
     for (int row = 0; row < input_.all_rows(); ++row) {
-      const Target result = lines[pooled() ? row % 2 : 0];
+      const Target result = direct ? Target{output_.value(row), channels_} : lines[row % 2];
       for (const ChannelGroup& group : groups_) {
         activate(group, row, {result.data + group.position, result.stride});
       }
-      if (!pooled()) {
+      if (pooled()) {
+        if (row % 2 == 1) pool_rows(lines[0].data, lines[1].data, result.stride, output_, row / 2);
+      } else if (!direct) {
         for (int col = 0; col < input_.extent.cols; ++col) {
           std::copy_n(result[col], channels_, output_.value(row, col));
         }
-      } else if (row % 2 == 1) {
-        pool_rows(lines[0].data, lines[1].data, result.stride, output_, row / 2);
       }
     }
   }

@@ -1,14 +1,18 @@
 // Batch norm, ReLU, depthwise and pointwise convolution, fused over rows that stay in cache.
 
 #include <algorithm>
+#include <cstring>
 
 #include "normalization.hpp"
 
 namespace skysharp::nn {
 namespace {
 
-/// Pixels filtered before they are multiplied: few enough to stay in the L1 cache.
-constexpr int kSegment = 24;
+/// The forward pass takes this many columns and channel groups at a time, to stay in the L1 cache.
+constexpr int kStripWidth = 24;
+constexpr std::size_t kGroupsAtOnce = 3;
+
+Source from(Source row, int col) { return {row[col], row.stride}; }
 
 /// The three most recent rows of each channel group, with the zeros that pad an image.
 class RowRing {
@@ -58,12 +62,10 @@ class Separable final : public NormalizingOperator {
 
   void forward() override {
     normalize();
-    const RowRing activated(workspace_.scratch[0], groups_.size(), input_.extent);
-    activate_row(activated, 0);
-    for (int row = 0; row < input_.all_rows(); ++row) {
-      activate_row(activated, row + 1);
-      for (int col = 0; col < input_.extent.cols; col += kSegment) {
-        forward_segment(activated, row, col, std::min(kSegment, input_.extent.cols - col));
+    for (int col = 0; col < input_.extent.cols; col += kStripWidth) {
+      for (std::size_t group = 0; group < groups_.size(); group += kGroupsAtOnce) {
+        forward_strip(col, std::min(kStripWidth, input_.extent.cols - col), group,
+                      std::min(kGroupsAtOnce, groups_.size() - group));
       }
     }
   }
@@ -79,8 +81,8 @@ class Separable final : public NormalizingOperator {
     std::vector<Adjoint> adjoints = make_adjoints();
 
     const auto advance_to = [&](int row) {
-      activate_row(activated, row);
       for (std::size_t g = 0; g < groups_.size() && row < input_.all_rows(); ++g) {
+        activate(groups_[g], row, {activated.row(g, row), kGroup});
         run.multiply({output_gradient(row),
                       1,
                       {adjoints[g].pointwise[0].data(), kGroup},
@@ -96,7 +98,9 @@ class Separable final : public NormalizingOperator {
       for (std::size_t g = 0; g < groups_.size(); ++g) {
         const int channels = groups_[g].affine.channels;
         Adjoint& adjoint = adjoints[g];
-        run.depthwise(activated.around(g, row), filters_[g], channels, {line, kGroup}, cols);
+        run.depthwise(activated.around(g, row), filters_[g], channels, {line, kGroup}, cols,
+                      groups_[g].values(row + 2));
+
         run.multiply({{output_gradient(row).data, 1},
                       output_.channels,
                       {line, kGroup},
@@ -104,10 +108,11 @@ class Separable final : public NormalizingOperator {
                       kGrowth,
                       cols,
                       true});
+
         run.depthwise_filter_gradient(activated.around(g, row), filtered_gradient.row(g, row),
                                       channels, adjoint.filter_gradient, cols);
         run.depthwise(filtered_gradient.around(g, row), adjoint.filters, channels, {line, kGroup},
-                      cols);
+                      cols, readable(groups_[g].gradients(row + 1)));
         activate_backward(groups_[g], row, {line, kGroup});
       }
     }
@@ -128,31 +133,49 @@ class Separable final : public NormalizingOperator {
     return {output_.gradient(row) + layer_.output.first, output_.channels};
   }
 
-  void activate_row(const RowRing& ring, int row) const {
-    for (std::size_t g = 0; g < groups_.size() && row < input_.all_rows(); ++g) {
-      activate(groups_[g], row, {ring.row(g, row), kGroup});
-    }
-  }
-
-  void forward_segment(const RowRing& activated, int row, int col, int pixels) {
+  /// Adds the share of some channel groups to some columns of the output.
+  void forward_strip(int col, int width, std::size_t first_group, std::size_t count) {
     const Kernels& run = kernels();
-    const std::ptrdiff_t stride = (channels_ / kGroup + 2) * std::ptrdiff_t{kGroup} | kGroup;
-    workspace_.scratch[1].resize(kSegment * stride);
+    const std::span groups = std::span(groups_).subspan(first_group, count);
+    const int first_channel = groups.front().position;
+    const int depth = groups.back().position + groups.back().affine.channels - first_channel;
+    // The strip's neighbouring columns are activated too, where there are any.
+    const int left = std::max(col - 1, 0);
+    const int span = std::min(col + width + 1, input_.extent.cols) - left;
+    const RowRing activated(workspace_.scratch[0], count, {1, input_.extent.rows, span});
+    constexpr std::ptrdiff_t kStride = kGroupsAtOnce * kGroup;
+    workspace_.scratch[1].resize(kStripWidth * kStride);
+    workspace_.scratch[2].resize(std::ptrdiff_t{input_.all_rows()} * width * kGroup);
     float* const filtered = workspace_.scratch[1].data();
-    for (std::size_t g = 0; g < groups_.size(); ++g) {
-      run.depthwise(activated.around(g, row, col), filters_[g], groups_[g].affine.channels,
-                    {filtered + groups_[g].position, stride}, pixels);
+    const Target sums{workspace_.scratch[2].data(), std::ptrdiff_t{width} * kGroup};
+
+    for (int row = -1; row < input_.all_rows(); ++row) {
+      for (std::size_t g = 0; g < count; ++g) {
+        const ChannelGroup& group = groups[g];
+        if (row + 1 < input_.all_rows()) {
+          run.activate(from(group.values(row + 1), left), group.affine,
+                       {activated.row(g, row + 1), kGroup}, span);
+        }
+        if (row < 0) continue;
+        run.depthwise(activated.around(g, row, col - left), filters_[first_group + g],
+                      group.affine.channels, {filtered + group.position - first_channel, kStride},
+                      width, from(group.values(row + 2), col));
+      }
+      if (row < 0) continue;
+      run.multiply({{filtered, kStride},
+                    1,
+                    {pointwise_.data() + std::ptrdiff_t{first_channel} * kGroup, kGroup},
+                    {sums[row], kGroup},
+                    width,
+                    depth,
+                    first_group > 0});
+      if (first_group + count < groups_.size()) continue;
+      const Target output{output_.value(row, col) + layer_.output.first, output_.channels};
+      for (std::ptrdiff_t p = 0; p < width; ++p) {
+        std::memcpy(output[p], sums[row] + p * kGroup, kGrowth * sizeof(float));
+        __builtin_prefetch(output[p + input_.extent.cols] + kGrowth - 1, 1);
+      }
     }
-    alignas(64) std::array<Group, kSegment> mixed;
-    run.multiply({{filtered, stride},
-                  1,
-                  {pointwise_.data(), kGroup},
-                  {mixed[0].data(), kGroup},
-                  pixels,
-                  channels_,
-                  false});
-    const Target output{output_.value(row, col) + layer_.output.first, output_.channels};
-    for (int p = 0; p < pixels; ++p) std::copy_n(mixed[p].begin(), kGrowth, output[p]);
   }
 
   [[nodiscard]] std::vector<Adjoint> make_adjoints() const {

@@ -42,7 +42,8 @@ std::vector<Image> make_probes(const Image& truth) {
   truth.maxCoeff(&row, &col);
   const auto shape =
       measure::adaptive_shape(truth, {static_cast<double>(row), static_cast<double>(col)});
-  if (!shape) return {};
+  std::vector probes{Image(Image::Ones(truth.rows(), truth.cols()) / std::sqrt(truth.size()))};
+  if (!shape) return probes;
   const measure::Aperture& aperture = shape->aperture;
   const Eigen::ArrayXf y = axis(truth.rows(), -aperture.row / aperture.sigma, 1 / aperture.sigma);
   const Eigen::ArrayXf x = axis(truth.cols(), -aperture.col / aperture.sigma, 1 / aperture.sigma);
@@ -51,10 +52,11 @@ std::vector<Image> make_probes(const Image& truth) {
   };
   const Eigen::ArrayXf down = gaussian(y, 1);
   const Eigen::ArrayXf across = gaussian(x, 1);
-  std::vector<Image> probes{outer(gaussian(y, 2), gaussian(x, 2)),
-                            outer(down, across * x.square()) - outer(down * y.square(), across),
-                            outer(down * y, across * x)};
-  for (Image& probe : probes) probe.matrix().normalize();
+  for (const Image& probe :
+       {outer(gaussian(y, 2), gaussian(x, 2)), outer(down * y, across * x),
+        Image(outer(down, across * x.square()) - outer(down * y.square(), across))}) {
+    probes.emplace_back(probe.matrix().normalized());
+  }
   return probes;
 }
 
@@ -83,7 +85,9 @@ Lesson Lessons::draw(std::int64_t number, Index size, bool validation) const {
   const Image& chosen = psfs_[random() % psfs_.size()];
   const Image psf = reoriented(chosen, random);
   const double snr = draw_snr(random, settings_.domain);
-  sim::Scene scene = sim::draw_varied_scene(random, size, psf, snr);
+  const bool varied = random.chance(settings_.varied_share);
+  sim::Scene scene =
+      (varied ? sim::draw_varied_scene : sim::draw_galaxy_scene)(random, size, psf, snr);
   Observation& observation = scene.observation;
   observation.noise.sigma = std::exp(kNoiseError * random.normal());
   const methods::Problem problem(observation, Box::of(scene.truth));

@@ -13,7 +13,7 @@ struct Lesson {
   Image truth;
   /// 1 where the pixel was observed, and its error counts.
   Image scored;
-  /// Templates of unit norm for the object's flux and its two ellipticities.
+  /// Templates of unit norm for the stamp's sum, the object's flux and its two ellipticities.
   std::vector<Image> probes;
 };
 

@@ -34,6 +34,10 @@ Options TrainSettings::options() {
       {"fwhm-min", &domain.fwhm_min, "The narrowest PSF to train on", {1.2, 12}, "pixel"},
       {"fwhm-max", &domain.fwhm_max, "The widest PSF to train on", {1.2, 12}, "pixel"},
       {"sizes", &sizes, "Stamp sizes, multiples of 8; each batch draws one", {24, 256}, "pixel"},
+      {"varied-share",
+       &varied_share,
+       "The share of stamps that may hold anything; the rest hold one centred galaxy",
+       {0, 1}},
       Option{"loss", &loss, "log of the error in pixels, flux and shape; or the paper's mse"}
           .one_of({"log", "mse"}),
       Option{"optimizer", &optimizer, "muon, or the paper's adam"}.one_of({"muon", "adam"}),
@@ -153,22 +157,23 @@ class Trainer {
   struct Pass {
     std::int64_t first_group;
     std::int64_t groups;
-    bool validation;
-    nn::Statistics statistics;
+    nn::Mode mode;
+
+    [[nodiscard]] bool validation() const { return mode == nn::Mode::inference; }
   };
 
   float run_group(nn::Engine& engine, const Pass& pass, std::int64_t group) const {
     const Index size =
-        lessons_.size(pass.validation ? group : optimizer_.state.steps, pass.validation);
+        lessons_.size(pass.validation() ? group : optimizer_.state.steps, pass.validation());
     std::vector<Lesson> lessons;
     std::vector<float> input;
     for (std::int64_t i = 0; i < settings_.group; ++i) {
       const Lesson& lesson =
-          lessons.emplace_back(lessons_.draw(group * settings_.group + i, size, pass.validation));
+          lessons.emplace_back(lessons_.draw(group * settings_.group + i, size, pass.validation()));
       input.insert(input.end(), lesson.encoding.input.begin(), lesson.encoding.input.end());
     }
     const std::span output = engine.forward(
-        input, lessons[0].encoding.extent(static_cast<int>(lessons.size())), pass.statistics);
+        input, lessons[0].encoding.extent(static_cast<int>(lessons.size())), pass.mode);
 
     std::vector<float> output_gradient(output.size());
     const std::size_t each = output.size() / lessons.size();
@@ -179,7 +184,7 @@ class Trainer {
       lesson.encoding.decode_adjoint(gradient, std::span(output_gradient).subspan(offset, each));
       offset += each;
     }
-    if (!pass.validation) engine.backward(output_gradient);
+    if (!pass.validation()) engine.backward(output_gradient);
     return loss;
   }
 
@@ -215,8 +220,8 @@ class Trainer {
         (static_cast<double>(step) + 0.5) / static_cast<double>(settings_.epochs * settings_.steps);
     const std::int64_t groups = settings_.batch / settings_.group;
     const bool frozen = done > 1 - settings_.frozen_share;
-    Eigen::ArrayXf mean = run_pass(
-        {step * groups, groups, false, frozen ? nn::Statistics::running : nn::Statistics::batch});
+    Eigen::ArrayXf mean =
+        run_pass({step * groups, groups, frozen ? nn::Mode::frozen : nn::Mode::training});
     const double rate =
         settings_.rate * std::min(done / kWarmUpShare, (1 - done) / (1 - kWarmUpShare));
     optimizer_.step(parameters_, {mean.data(), parameters_.size()}, static_cast<float>(rate));
@@ -225,7 +230,7 @@ class Trainer {
 
   void end_epoch(double training_loss, double rate) {
     const std::int64_t groups = (settings_.validation + settings_.group - 1) / settings_.group;
-    const float loss = run_pass({0, groups, true, nn::Statistics::running}).tail<1>()[0];
+    const float loss = run_pass({0, groups, nn::Mode::inference}).tail<1>()[0];
     const bool improved = loss < best_loss_;
     if (improved) {
       best_loss_ = loss;

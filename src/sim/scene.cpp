@@ -110,12 +110,12 @@ double draw_radius(Random& random, double typical) {
 
 Scene draw_galaxy_scene(Random& random, Index size, const Image& psf, double snr) {
   const Stage stage(random, size);
-  return stage.observe(stage.source(1, draw_radius(random, 3.5)), psf, snr, {});
+  return stage.observe(stage.source(1.5, draw_radius(random, 3.5)), psf, snr, {});
 }
 
 Scene draw_varied_scene(Random& random, Index size, const Image& psf, double snr) {
   const Stage stage(random, size);
-  const bool empty = random.chance(0.02);
+  const bool empty = random.chance(0.035);
   const Sky sky = varied_sky(random, stage, static_cast<double>(size));
   Scene scene = stage.observe(sky, psf, empty ? 0 : snr,
                               random.chance(0.1) ? draw_whitener(random) : Image());

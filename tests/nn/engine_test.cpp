@@ -65,14 +65,13 @@ void on_every_instruction_set(Check check) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-void expect_reference_output(const Case& c, Statistics statistics, Precision precision, double low,
+void expect_reference_output(const Case& c, Mode mode, Precision precision, double low,
                              double high) {
-  const auto expected =
-      reference_forward(c.network, c.exact_parameters(), c.input, c.extent, statistics);
+  const auto expected = reference_forward(c.network, c.exact_parameters(), c.input, c.extent, mode);
   on_every_instruction_set([&] {
     Engine engine(c.network, precision);
     engine.load(c.parameters);
-    const double error = relative_error(engine.forward(c.input, c.extent, statistics), expected);
+    const double error = relative_error(engine.forward(c.input, c.extent, mode), expected);
     EXPECT_GE(error, low);
     EXPECT_LT(error, high);
   });
@@ -80,14 +79,14 @@ void expect_reference_output(const Case& c, Statistics statistics, Precision pre
 
 /// For each block of parameters, compares the slope along a random direction with central
 /// differences of the scalar network.
-void expect_true_gradients(const Case& c, Statistics statistics) {
+void expect_true_gradients(const Case& c, Mode mode) {
   const std::vector<float> weights = noise(c.input.size(), 4);
   const std::vector<float> direction = noise(c.parameters.size(), 5);
   const auto loss = [&](const Block& block, double step) {
     std::vector<double> moved = c.exact_parameters();
     for (std::size_t i = block.offset; i < block.offset + block.size(); ++i)
       moved[i] += step * direction[i];
-    const auto output = reference_forward(c.network, moved, c.input, c.extent, statistics);
+    const auto output = reference_forward(c.network, moved, c.input, c.extent, mode);
     return std::inner_product(output.begin(), output.end(), weights.begin(), 0.);
   };
   std::vector<double> slopes;
@@ -100,7 +99,7 @@ void expect_true_gradients(const Case& c, Statistics statistics) {
     engine.load(c.parameters);
     std::vector<float> gradient(c.parameters.size());
     for (int pass = 0; pass < 2; ++pass) {
-      engine.forward(c.input, c.extent, statistics);
+      engine.forward(c.input, c.extent, mode);
       engine.backward(weights);
     }
     engine.collect(gradient);
@@ -125,31 +124,29 @@ TEST(Architecture, XDenseHasThePapersParameterCount) {
 
 TEST(Engine, XDenseMatchesScalarCode) {
   const Case c(kPaper, 1, {2, 16, 56});
-  expect_reference_output(c, Statistics::running, Precision::f32, 0, 1e-5);
-  expect_reference_output(c, Statistics::batch, Precision::f32, 0, 1e-4);
+  expect_reference_output(c, Mode::inference, Precision::f32, 0, 1e-5);
+  expect_reference_output(c, Mode::training, Precision::f32, 0, 1e-4);
 }
 
 TEST(Engine, UNetMatchesScalarCode) {
-  expect_reference_output({kUNet, 16, {2, 20, 28}}, Statistics::running, Precision::f32, 0, 3e-5);
-  expect_reference_output({kUNet, 16, {1, 4, 4}}, Statistics::running, Precision::f32, 0, 3e-5);
+  expect_reference_output({kUNet, 16, {2, 20, 28}}, Mode::inference, Precision::f32, 0, 3e-5);
+  expect_reference_output({kUNet, 16, {1, 4, 4}}, Mode::inference, Precision::f32, 0, 3e-5);
 }
 
 TEST(Engine, Bf16RoundsAndStaysClose) {
-  expect_reference_output({kPaper, 1, {1, 16, 24}}, Statistics::running, Precision::bf16, 1e-4,
-                          2e-2);
-  expect_reference_output({kUNet, 16, {1, 12, 8}}, Statistics::running, Precision::bf16, 1e-4,
-                          2e-2);
+  expect_reference_output({kPaper, 1, {1, 16, 24}}, Mode::inference, Precision::bf16, 1e-4, 2e-2);
+  expect_reference_output({kUNet, 16, {1, 12, 8}}, Mode::inference, Precision::bf16, 1e-4, 2e-2);
 }
 
 TEST(Engine, XDenseGradientsMatchFiniteDifferences) {
   const Case c({"xdense", {2, 3}}, 1, {2, 4, 6});
-  expect_true_gradients(c, Statistics::batch);
-  expect_true_gradients(c, Statistics::running);
+  expect_true_gradients(c, Mode::training);
+  expect_true_gradients(c, Mode::frozen);
 }
 
 TEST(Engine, UNetGradientsMatchFiniteDifferences) {
-  expect_true_gradients({{"unet", {16, 32}}, 16, {2, 6, 10}}, Statistics::running);
-  expect_true_gradients({{"unet", {16, 16}}, 1, {1, 4, 4}}, Statistics::running);
+  expect_true_gradients({{"unet", {16, 32}}, 16, {2, 6, 10}}, Mode::frozen);
+  expect_true_gradients({{"unet", {16, 16}}, 1, {1, 4, 4}}, Mode::frozen);
 }
 
 TEST(Engine, OutputDoesNotDependOnEarlierInputs) {

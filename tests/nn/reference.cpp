@@ -38,8 +38,8 @@ struct Volume {
 class Reference {
  public:
   Reference(const Architecture& network, const std::vector<double>& parameters, Extent extent,
-            Statistics statistics)
-      : parameters_(parameters), statistics_(statistics) {
+            Mode mode)
+      : parameters_(parameters), mode_(mode) {
     for (const TensorShape& shape : network.tensors) {
       tensors.emplace_back(
           Extent{extent.images, extent.rows >> shape.level, extent.cols >> shape.level},
@@ -140,7 +140,7 @@ class Reference {
     }
     const BatchNorm& norm = layer.norm;
     joined.set([&](int n, int y, int x, int c) {
-      const bool batch = statistics_ == Statistics::batch;
+      const bool batch = mode_ == Mode::training;
       const double centre = batch ? mean[c] : get(norm.mean, 0, c);
       const double variance = batch ? square[c] - mean[c] * mean[c] : get(norm.variance, 0, c);
       const double standard = (joined.at(n, y, x, c) - centre) / std::sqrt(variance + 1e-3);
@@ -163,16 +163,15 @@ class Reference {
   }
 
   const std::vector<double>& parameters_;
-  Statistics statistics_;
+  Mode mode_;
 };
 
 }  // namespace
 
 std::vector<double> reference_forward(const Architecture& network,
                                       const std::vector<double>& parameters,
-                                      std::span<const float> input, Extent extent,
-                                      Statistics statistics) {
-  Reference reference(network, parameters, extent, statistics);
+                                      std::span<const float> input, Extent extent, Mode mode) {
+  Reference reference(network, parameters, extent, mode);
   reference.tensors.front().values.assign(input.begin(), input.end());
   const Layer* previous = network.layers.data();
   for (const Layer& layer : network.layers) {

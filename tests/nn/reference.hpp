@@ -11,7 +11,6 @@ namespace skysharp::nn {
 /// definition: no fusion, no Winograd, and each up-convolution on the enlarged image.
 std::vector<double> reference_forward(const Architecture& network,
                                       const std::vector<double>& parameters,
-                                      std::span<const float> input, Extent extent,
-                                      Statistics statistics);
+                                      std::span<const float> input, Extent extent, Mode mode);
 
 }  // namespace skysharp::nn

@@ -19,8 +19,11 @@ Precision fastest_precision();
 /// The name of the instruction set that our own kernels run on.
 std::string instruction_set();
 
-/// Where batch norm takes its mean and variance from.
-enum class Statistics : std::uint8_t { running, batch };
+enum class Mode : std::uint8_t {
+  inference,  ///< no backward pass follows, so tensors share memory
+  frozen,     ///< training, with batch norm's running statistics
+  training,   ///< training, with each batch's own
+};
 
 struct Extent {
   int images = 0;
@@ -45,9 +48,10 @@ class Engine {
 
   /// The result is valid until the next call.
   std::span<const float> forward(std::span<const float> input, Extent extent,
-                                 Statistics statistics = Statistics::running);
+                                 Mode mode = Mode::inference);
 
-  /// Propagates the gradient of a loss with respect to the last output. Needs f32.
+  /// Propagates the gradient of a loss with respect to the last output. Needs f32, and a
+  /// forward pass that was not for inference.
   void backward(std::span<const float> output_gradient);
 
   /// Adds to `gradient` the sum over all backward passes since the last call. For a running mean

@@ -14,6 +14,7 @@ struct TrainSettings {
   Path initial;
   methods::Domain domain;
   std::vector<std::int64_t> sizes{48};
+  double varied_share = 1;
   std::string loss = "log";
   std::string optimizer = "muon";
   double rate = 0.005;
