@@ -158,8 +158,8 @@ class TextTable final : public Table {
       const Cells words = split(lines[next].uncommented(), ' ');
       if (!lines[next].comment()) {
         if (headings_.empty() && std::ranges::count_if(words, is_number) < 2) continue;  // A title.
-        // Names that follow mean that the numbered lines were only comments.
-        if (std::ranges::count_if(words, is_number) < 2) headings_.clear();
+        // A lone numbered line is only a comment, and so are those above a line of names.
+        if (std::ranges::count_if(words, is_number) < 2 || headings_.size() < 2) headings_.clear();
         if (!headings_.empty() && words.size() > width_) {
           headings_.back().elements += words.size() - std::exchange(width_, words.size());
         }
@@ -195,10 +195,12 @@ class TextTable final : public Table {
       }
     }
     // No line of numbers, so the errors come when a column is read.
+    const auto last = std::find_if(lines.rbegin(), lines.rend(),
+                                   [](const Line& line) { return !line.comment(); });
     for (std::size_t header = 0; header < std::min(lines.size(), kLongestPreamble); ++header) {
       for (const char delimiter : kDelimiters) {
-        const std::size_t last_width = split(lines.back().text, delimiter).size();
-        if (!lines[header].comment() && try_names(lines[header], delimiter, last_width))
+        if (lines[header].comment()) break;
+        if (try_names(lines[header], delimiter, split(last->text, delimiter).size()))
           return header + 1;
       }
     }

@@ -8,7 +8,7 @@ namespace skysharp::methods {
 
 std::span<const Method> all_methods() {
   static constexpr std::array kMethods{
-      Method{"sharpnet", /*uses_model=*/true, /*covers_stamp=*/false, make_network_restorer},
+      Method{"sharpnet", /*uses_model=*/true, /*covers_stamp=*/false, make_sharpnet_restorer},
       Method{"tikhonet", /*uses_model=*/true, /*covers_stamp=*/true, make_network_restorer},
       Method{"tikhonov", /*uses_model=*/false, /*covers_stamp=*/false, make_tikhonov_restorer},
   };

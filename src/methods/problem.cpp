@@ -11,7 +11,6 @@ namespace {
 constexpr Index kMargin = 8;
 /// The misfit, in sigma, that a filled pixel may keep.
 constexpr float kFillTolerance = 0.3F;
-constexpr float kFillCaution = 1.4F;
 
 /// Whether any strip of 2 x 8 pixels on the border holds light at 4 sigma.
 bool has_bright_border(const Image& pixels, float sigma) {
@@ -90,7 +89,7 @@ void Problem::fill(Image& pixels) {
   math::bridge_gaps(pixels);
   for (int round = 0; round < (grid_ == window_ ? 1 : 2); ++round) {
     set_data(pixels);
-    const Image penalty = sure_lambda(Penalty::smooth, kFillCaution) * penalty_of(Penalty::smooth);
+    const Image penalty = sure_lambda(Penalty::smooth, kCaution) * penalty_of(Penalty::smooth);
     Image precision = penalty / (psf_power_ + penalty);
     if (whitener_.size() > 0) precision *= whitener_.abs2();
     math::inpaint(pixels, missing, precision, kFillTolerance);
@@ -131,21 +130,34 @@ float Problem::sharpness(const Filter& filter) const {
   return mean_over_modes(filter.gain * psf_power_) / mean_over_modes(frequencies_->target);
 }
 
+math::Spectrum Problem::sky_of(const Image& restored) const {
+  if (grid_ == window_) return math::fft(restored) * frequencies_->target.inverse();
+  // Light beyond the window is blurred into it. The linear solution stands in for that light.
+  Image extended = math::inverse_fft(
+      matched_, filter(Penalty::smooth, sure_lambda(Penalty::smooth, kCaution)).gain);
+  crop(extended, window_.within(grid_)) = restored;
+  return math::fft(extended) * frequencies_->target.inverse();
+}
+
+Image Problem::reconciled(const Image& restored) const {
+  /// Holds back the lowest frequencies too, where a faint object's residual is only noise.
+  constexpr float kFloor = 5;
+  const math::Spectrum residual = data_ - sky_of(restored) * whitened_psf_;
+  const Image penalty = penalty_of(Penalty::smooth) + kFloor;
+  const float lambda =
+      math::sure_lambda(residual.abs2() * (1 / observed_pixels_), psf_power_ / penalty,
+                        frequencies_->multiplicity, kCaution);
+  return restored + window_of(whitened_psf_.conjugate() * residual,
+                              frequencies_->target / (psf_power_ + lambda * penalty));
+}
+
 Fit Problem::fit(const Image& restored) const {
-  math::Spectrum model;
-  if (grid_ == window_) {
-    model = math::fft(restored);
-  } else {  // Light beyond the window is blurred into it. The linear solution stands in for it.
-    Image extended = math::inverse_fft(
-        matched_, filter(Penalty::smooth, sure_lambda(Penalty::smooth, kFillCaution)).gain);
-    crop(extended, window_.within(grid_)) = restored;
-    model = math::fft(extended);
-  }
-  const Image unblur = frequencies_->target.inverse();
-  const math::Spectrum predicted = model * whitened_psf_ * unblur;
+  const math::Spectrum sky = sky_of(restored);
+  const math::Spectrum predicted = sky * whitened_psf_;
+  const Image reconvolved = math::inverse_fft(sky * psf_);
   return {excess_ * std::sqrt(mean_over_modes(predicted.abs2())),
           excess_ * excess_ * mean_over_modes((data_ - predicted).abs2()) / observed_pixels_,
-          window_of(model * psf_, unblur)};
+          crop(reconvolved, window_.within(grid_))};
 }
 
 }  // namespace skysharp::methods

@@ -8,6 +8,7 @@
 
 #include "profile_fit.hpp"
 #include "skysharp/methods/encoding.hpp"
+#include "skysharp/methods/method.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -16,7 +17,6 @@ constexpr int kFold = 2;
 constexpr int kCell = kFold * kFold;
 constexpr int kImagePlanes = 7;
 constexpr int kChannels = (kImagePlanes + 1) * kCell;
-constexpr float kCaution = 1.4F;
 /// How much weaker the regularisation is in the two filters that show the detail.
 constexpr float kSharp = 20;
 constexpr float kSharpest = 200;
@@ -98,5 +98,11 @@ Encoding encode(const Problem& problem) {
 }  // namespace
 
 const Preprocessing kSharpnetPreprocessing{"sharpnet", kFold, kChannels, encode};
+
+Restorer make_sharpnet_restorer(const Settings& settings) {
+  return [network = make_network_restorer(settings)](const Problem& problem) {
+    return problem.reconciled(network(problem));
+  };
+}
 
 }  // namespace skysharp::methods

@@ -109,10 +109,7 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
   row.chi2 = fit.chi2;
   row.sky = static_cast<float>(cutout.sky);
   row.window = static_cast<std::int32_t>(std::max(window.rows, window.cols));
-  const auto nearby =
-      crop(observation.pixels, cutout.ready_cut ? kept : cutout.light.grown(2) & observed);
-  row.masked_fraction = all_finite(nearby) ? 0 : nearby.isNaN().cast<float>().mean();
-  if (row.masked_fraction > 0) row.flags |= bit(Flag::masked);
+  row.masked_fraction = static_cast<float>(cutout.masked_fraction);
   if (!cutout.ready_cut) {
     row.neighbour_light = static_cast<float>(cutout.neighbour_light);
     if (!saved_box(row).contains(cutout.light.placed_in({cutout.top, cutout.left})))

@@ -104,7 +104,10 @@ Image knots(Random& random, const Grid& grid, const Ellipse& disc) {
 }
 
 Image disc_galaxy(Random& random, const Grid& grid, double radius) {
-  const double axis_ratio = random.uniform(0.15, 1);
+  // An oblate spheroid at a random inclination.
+  const double thickness = random.uniform(0.12, 0.4);
+  const double axis_ratio =
+      std::hypot(thickness, std::sqrt(1 - thickness * thickness) * random.uniform());
   const Ellipse ellipse{radius * std::pow(axis_ratio, 0.25), axis_ratio, random.uniform(0, kPi)};
   const auto [u, v] = ellipse.coordinates(grid.y, grid.x);
   const Image squared = u.square() + v.square();

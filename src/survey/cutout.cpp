@@ -22,4 +22,10 @@ bool set_noise(Cutout& cutout, Noise noise) {
   return !flat;
 }
 
+void note_missing(Cutout& cutout, const ImageView& nearby) {
+  if (all_finite(nearby)) return;
+  cutout.masked_fraction = nearby.isNaN().cast<double>().mean();
+  cutout.flags |= bit(Flag::masked);
+}
+
 }  // namespace skysharp::survey

@@ -13,4 +13,7 @@ bool set_psf(Cutout& cutout, Image psf);
 /// noise-free simulations. Sets the flag and returns false if there is neither noise nor light.
 bool set_noise(Cutout& cutout, Noise noise);
 
+/// Sets the masked fraction and its flag from the pixels around the object.
+void note_missing(Cutout& cutout, const ImageView& nearby);
+
 }  // namespace skysharp::survey

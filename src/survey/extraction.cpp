@@ -118,6 +118,7 @@ Cutout extract(const Tile& tile, const Entry& entry, std::span<const Eigen::Vect
   const Box surroundings = light.placed_in(region).grown(2);
   if (isolated.neighbour_light > kBlendedShare) cutout.flags |= bit(Flag::blended);
   if (!whole.contains(surroundings)) cutout.flags |= bit(Flag::edge);
+  note_missing(cutout, crop(tile.pixels, surroundings & whole));
   if (is_saturated(surroundings & whole)) cutout.flags |= bit(Flag::saturated);
   return cutout;
 }

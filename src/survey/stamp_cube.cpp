@@ -34,6 +34,7 @@ Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
   if (!set_noise(cutout, std::move(estimate.noise))) return cutout;
   cutout.window = window_around(find_light(observation.pixels, observation.noise), kWindowMargin,
                                 Box::of(observation.pixels));
+  note_missing(cutout, crop(observation.pixels, cutout.window & Box::of(observation.pixels)));
   return cutout;
 }
 

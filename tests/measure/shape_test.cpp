@@ -23,6 +23,8 @@ std::optional<std::complex<double>> shear_of(const Image& image, double psf_sigm
 }
 
 // From GalSim's hsm.EstimateShear(image, psf, shear_est="KSB"), with a Gaussian PSF of sigma 1.
+// GalSim gives the anisotropic part of the smear tensor half the weight of the exact derivative,
+// which moves g by up to 1% of itself.
 TEST(Ksb, MatchesGalSim) {
   const Image bulge = 0.4F * Blob{30.3, 29.6, 1.5, 1.4}.draw(61);
   for (const auto& [disc, expected] :
@@ -30,7 +32,7 @@ TEST(Ksb, MatchesGalSim) {
         std::pair(Blob{30.3, 29.6, 2.2, 1.6, 2}, std::complex(-0.09239, -0.12652)),
         std::pair(Blob{30.3, 29.6, 5, 2.5, 1.2}, std::complex(-0.15181, 0.15896))}) {
     const std::complex<double> g = shear_of(disc.draw(61) + bulge, 1).value();
-    EXPECT_LT(std::abs(g - expected), 2e-4) << g << " " << expected;
+    EXPECT_LT(std::abs(g - expected), 0.01 * std::abs(expected)) << g << " " << expected;
   }
 }
 

@@ -101,8 +101,9 @@ TEST_P(Contract, FillsHolesAndFlagsHopelessStamps) {
 TEST_P(Contract, ACosmicRayDoesNotBlowUpTheNoise) {
   Image struck = observe(galaxy_, 48, 48);
   struck(16, 32) += 200;
-  const Image restored = restore({struck}, psf_).stamp(0);
-  EXPECT_LT(relative_error(restored, truth(galaxy_, 48, 48)), 0.35);
+  Image restored = restore({struck}, psf_).stamp(0);
+  crop(restored, Box::around(16, 32, 9, 9)) = 0;  // The ray itself is kept, as if it were a star.
+  EXPECT_LT(relative_error(restored, truth(galaxy_, 48, 48)), 0.3);
 }
 
 TEST_P(Contract, ReachesAWiderTarget) {

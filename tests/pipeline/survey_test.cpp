@@ -50,7 +50,7 @@ class Survey : public InFolder {
 };
 
 TEST_F(Survey, StampsAreCentredOnTheNearestPixelAndIdsStayExact) {
-  Results results = run("--stamp-size 33 --copy-columns mag ID --mosaic mosaic.fits");
+  Results results = run("--stamp-size 45 --copy-columns mag ID --mosaic mosaic.fits");
   EXPECT_THAT(results.column<std::int64_t>("id"), ElementsAre(9007199254740993, 7));
   EXPECT_THAT(results.column<std::int64_t>("ID"), ElementsAre(9007199254740993, 7));
   EXPECT_THAT(results.column("mag"), ElementsAre(20.5, 22));
@@ -58,8 +58,8 @@ TEST_F(Survey, StampsAreCentredOnTheNearestPixelAndIdsStayExact) {
   EXPECT_THAT(results.column("psf_size"), Each(DoubleNear(1.5, 1e-3)));
   const Image truth = kFlux * (galaxies_[0].blurred(kTargetSigma).draw(kSide) +
                                galaxies_[1].blurred(kTargetSigma).draw(kSide));
-  EXPECT_LT(relative_error(results.stamp(0), cut(truth, Box::around(200, 60, 33, 33))), 0.04);
-  EXPECT_LT(relative_error(results.stamp(1), cut(truth, Box::around(50, 181, 33, 33))), 0.04);
+  EXPECT_LT(relative_error(results.stamp(0), cut(truth, Box::around(200, 60, 45, 45))), 0.04);
+  EXPECT_LT(relative_error(results.stamp(1), cut(truth, Box::around(50, 181, 45, 45))), 0.04);
   EXPECT_LT(relative_error(io::open_cube({"mosaic.fits"}).read(0), truth), 0.04);
 }
 

@@ -34,6 +34,7 @@ std::span<const Method> all_methods();
 const Method& find_method(const std::string& name);
 
 Restorer make_network_restorer(const Settings& settings);
+Restorer make_sharpnet_restorer(const Settings& settings);
 Restorer make_tikhonov_restorer(const Settings& settings);
 
 }  // namespace skysharp::methods

@@ -13,6 +13,9 @@ enum class Penalty : std::uint8_t {
   smooth,    ///< (|f| / 0.1)^3 + 1e-4, and nothing on the total flux
 };
 
+/// A caution for SURE that tolerates an error of 20% in the noise: see math::sure_lambda.
+inline constexpr float kCaution = 1.4F;
+
 /// How well a restoration explains the data.
 struct Fit {
   float snr;   ///< the norm of the reconvolved result over the noise
@@ -59,11 +62,18 @@ class Problem {
   /// The peak of a filtered point source, as a fraction of the target's.
   [[nodiscard]] float sharpness(const Filter& filter) const;
 
+  /// Adds to a restoration the Tikhonov solution of what it leaves unexplained, as far as SURE
+  /// finds that significant. It changes only bright objects, whose coarse structure the data fix
+  /// more exactly than a network can.
+  [[nodiscard]] Image reconciled(const Image& restored) const;
+
   [[nodiscard]] Fit fit(const Image& restored) const;
 
  private:
   [[nodiscard]] Image penalty_of(Penalty penalty) const;
   [[nodiscard]] float mean_over_modes(const Image& values) const;
+  /// The transform of the sky itself, without the target PSF.
+  [[nodiscard]] math::Spectrum sky_of(const Image& restored) const;
   void set_data(const Image& pixels);
   void fill(Image& pixels);
   [[nodiscard]] float measure_excess() const;

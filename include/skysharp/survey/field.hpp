@@ -46,6 +46,7 @@ struct Cutout {
   /// A power of two that the pixels were divided by, so that their squares fit in a float.
   double unit = 1;
   double sky = 0;              ///< that was subtracted, in the field's units
+  double masked_fraction = 0;  ///< of the pixels on and around the light
   double neighbour_light = 0;  ///< the fraction of the light on the object that was not its own
 };
 
