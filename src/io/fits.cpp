@@ -230,6 +230,13 @@ std::vector<FitsHdu::Column> FitsHdu::columns() const {
         !real && type >= TBYTE && type <= TLONGLONG && type != TLOGICAL && type != TSTRING;
     columns.push_back(
         {text(fmt::format("TTYPE{}", i)).value_or(""), repeat, real || integer, integer});
+    std::array<LONGLONG, 8> sizes{};
+    int dimensions = 0;
+    int status = 0;  // A wrong TDIM only matters to whoever needs the axes.
+    if (fits_read_tdimll(file_->handle, i, sizes.size(), &dimensions, sizes.data(), &status) == 0) {
+      columns.back().axes.assign(sizes.begin(),
+                                 sizes.begin() + std::min<std::size_t>(dimensions, sizes.size()));
+    }
   }
   return columns;
 }

@@ -78,16 +78,22 @@ std::vector<Image> read_images(const io::FitsHdu& table) {
   if (!(step > 0) || table.number("ACCEPTED") == 0) {
     throw InputError(table.name(), "is a PSFEx model that was fitted to no stars");
   }
-  const Index cols = required_count(table, "PSFAXIS1", 1, kLargestStamp);
-  const Index rows = required_count(table, "PSFAXIS2", 1, kLargestStamp);
-  const Index count = table.number("PSFAXIS3") ? required_count(table, "PSFAXIS3", 1, 10'000) : 1;
-  check_resampling(rows, cols, step, table.name());
-
   const std::vector columns = table.columns();
   const auto mask = std::ranges::find_if(
       columns, [](const auto& column) { return same_name(column.name, "PSF_MASK"); });
-  if (mask == columns.end() || mask->repeat != count * rows * cols || table.rows() != 1) {
-    throw InputError(table.name(), "has no PSF_MASK of the size that its header declares");
+  if (mask == columns.end() || table.rows() != 1)
+    throw InputError(table.name(), "is not a PSFEx model: it has no PSF_MASK");
+  // Some surveys keep only the column's own axes, and others only the keywords.
+  const auto side = [&](std::size_t axis) -> Index {
+    if (mask->axes.size() > 1) return mask->axes[axis];
+    return required_count(table, fmt::format("PSFAXIS{}", axis + 1), 1, kLargestStamp);
+  };
+  const Index cols = side(0);
+  const Index rows = side(1);
+  check_resampling(rows, cols, step, table.name());
+  const Index count = mask->repeat / std::max<Index>(rows * cols, 1);
+  if (count == 0 || count * rows * cols != mask->repeat) {
+    throw InputError(table.name(), "has a PSF_MASK of another size than its header declares");
   }
   const std::vector values = table.read_column<float>(mask - columns.begin());
   std::vector<Image> images(count);
@@ -119,7 +125,7 @@ PsfModel read_psfex(const io::Location& location) {
     for (int i = 1; i <= groups; ++i) {
       degrees.push_back(required_count(table, fmt::format("POLDEG{}", i), 0, kHighestDegree));
     }
-    for (int i = 1; i <= required_count(table, "POLNAXIS", 1, kMostVariables); ++i) {
+    for (int i = 1; i <= kMostVariables && table.number(fmt::format("POLGRP{}", i)); ++i) {
       const std::string name =
           table.text(fmt::format("POLNAME{}", i)).value_or(i == 1 ? "X_IMAGE" : "Y_IMAGE");
       variables.push_back({source_of(name, model.columns),

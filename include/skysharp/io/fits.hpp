@@ -45,6 +45,7 @@ class FitsHdu {
     std::int64_t repeat;
     bool numeric;
     bool integer;
+    std::vector<std::int64_t> axes{};  ///< of one cell, the fastest first
   };
   [[nodiscard]] std::int64_t rows() const;
   [[nodiscard]] std::vector<Column> columns() const;
