@@ -9,10 +9,12 @@
 
 namespace skysharp::io {
 
+/// Compressed images cannot be read as TLONGLONG.
+static_assert(std::is_same_v<std::int64_t, long>);
 template <class Value>
 inline constexpr int kFitsType = std::is_same_v<Value, float>    ? TFLOAT
                                  : std::is_same_v<Value, double> ? TDOUBLE
-                                                                 : TLONGLONG;
+                                                                 : TLONG;
 
 inline std::string fits_message(int status) {
   std::array<char, FLEN_STATUS> text{};

@@ -9,13 +9,16 @@
 namespace skysharp::survey {
 namespace {
 
+/// The share of a Gaussian that lies more than one sigma below its mean.
+constexpr double kOneSigmaBelow = 0.1587;
+
 /// A clipped mean. Clipping block means and not pixels rejects light four times fainter.
 float blank_level(const Image& means) {
   constexpr float kClip = 2.5F;
   if (means.isFinite().count() * 8 < means.size()) return kMissing;
   float level = math::median(means);
   // Objects only add light, so the darker side gives the noise.
-  const float sigma = level - math::quantile(means, 0.1587);
+  const float sigma = level - math::quantile(means, kOneSigmaBelow);
   for (int round = 0; round < 3; ++round) {
     const Mask blank = (means - level).abs() <= kClip * sigma;
     level += blank.select(means - level, 0).sum() /
@@ -39,7 +42,7 @@ Image median_filtered(const Image& levels) {
 
 /// Row i of the result is linear between the two rows of `cells` whose centres are nearest.
 Image stretch_rows(const Image& cells, Index count) {
-  Image stretched(count, cells.cols());
+  Image result(count, cells.cols());
   for (Index i = 0; i < count; ++i) {
     const float position = (static_cast<float>(i) + 0.5F) * static_cast<float>(cells.rows()) /
                                static_cast<float>(count) -
@@ -47,17 +50,20 @@ Image stretch_rows(const Image& cells, Index count) {
     const Index first =
         std::max<Index>(std::min(static_cast<Index>(position), cells.rows() - 2), 0);
     const Index second = std::min(first + 1, cells.rows() - 1);
-    stretched.row(i) = cells.row(first) + (position - static_cast<float>(first)) *
-                                              (cells.row(second) - cells.row(first));
+    result.row(i) = cells.row(first) +
+                    (position - static_cast<float>(first)) * (cells.row(second) - cells.row(first));
   }
-  return stretched;
+  return result;
 }
 
-}  // namespace
+Image stretched(const Image& cells, const Box& size) {
+  return stretch_rows(stretch_rows(cells.transpose(), size.cols).transpose(), size.rows);
+}
 
-Image estimate_background(const ImageView& pixels, Index cell) {
-  const Image means = block_means(pixels);
-  Image levels(std::max<Index>(pixels.rows() / cell, 1), std::max<Index>(pixels.cols() / cell, 1));
+/// NaN in the cells that have too few blocks.
+Image cell_levels(const Image& means, Index cell) {
+  Image levels(std::max<Index>(means.rows() * kBlock / cell, 1),
+               std::max<Index>(means.cols() * kBlock / cell, 1));
   for (Index row = 0; row < levels.rows(); ++row) {
     for (Index col = 0; col < levels.cols(); ++col) {
       const Index top = row * means.rows() / levels.rows();
@@ -67,9 +73,38 @@ Image estimate_background(const ImageView& pixels, Index cell) {
                                    (col + 1) * means.cols() / levels.cols() - left}));
     }
   }
+  return levels;
+}
+
+Image sums_of_nine(const Image& values) {
+  const Image padded = cut(values, Box::of(values).grown(1));
+  const Image down = padded.topRows(values.rows()) + padded.middleRows(1, values.rows()) +
+                     padded.bottomRows(values.rows());
+  return down.leftCols(values.cols()) + down.middleCols(1, values.cols()) +
+         down.rightCols(values.cols());
+}
+
+/// Discards the blocks on and around objects, whose wings are too faint to be clipped one by one.
+Image without_objects(const Image& means, const Image& sky) {
+  constexpr float kObjectSigmas = 3;
+  const Image excess = sums_of_nine(means.isFinite().select(means - sky, 0));
+  const Image sample =
+      excess(Eigen::seq(0, excess.rows() - 1, 3), Eigen::seq(0, excess.cols() - 1, 3));
+  const float level = math::median(sample);
+  const float limit = level + kObjectSigmas * (level - math::quantile(sample, kOneSigmaBelow));
+  return (sums_of_nine((excess > limit).cast<float>()) > 0).select(kMissing, means);
+}
+
+}  // namespace
+
+Image estimate_background(const ImageView& pixels, Index cell) {
+  const Image means = block_means(pixels);
+  Image levels = cell_levels(means, cell);
   math::bridge_gaps(levels);
-  const Image across = stretch_rows(median_filtered(levels).transpose(), pixels.cols()).transpose();
-  return stretch_rows(across, pixels.rows());
+  levels = median_filtered(levels);
+  const Image refined =
+      cell_levels(without_objects(means, stretched(levels, Box::of(means))), cell);
+  return stretched(median_filtered(refined.isFinite().select(refined, levels)), Box::of(pixels));
 }
 
 }  // namespace skysharp::survey

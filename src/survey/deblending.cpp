@@ -64,6 +64,17 @@ std::vector<int> neighbours_in(const Segments& segments, const Box& box) {
   return neighbours;
 }
 
+/// The part of the smoothed light at a pixel that is not the target's.
+float others_light(const Segments& segments, const Templates& templates,
+                   const std::vector<int>& neighbours, Index row, Index col, float light) {
+  float own = templates.at(0, row, col);
+  float others = 0;
+  for (const int neighbour : neighbours) others += templates.at(neighbour, row, col);
+  // What no template explains goes to the pixel's owner.
+  (segments.labels(row, col) == 0 ? own : others) += std::max(light - own - others, 0.F);
+  return light * others / (own + others);
+}
+
 }  // namespace
 
 Isolated isolate(const ImageView& pixels, const Noise& noise, const Segments& segments,
@@ -75,31 +86,23 @@ Isolated isolate(const ImageView& pixels, const Noise& noise, const Segments& se
 
   const Templates templates(segments);
   const Image near = near_neighbours(segments.labels, window);
-  const Image fresh = math::draw_noise(random, window.rows, window.cols, noise);
+  const Image light = cut(segments.smooth, window).max(segments.smooth_sigma);
+  Image others = Image::Zero(window.rows, window.cols);
   const Box inside = window & Box::of(pixels);
-  double on_target = 0;
-  double from_neighbours = 0;
   for (Index row = inside.top; row < inside.bottom(); ++row) {
     for (Index col = inside.left; col < inside.right(); ++col) {
-      const int label = segments.labels(row, col);
       const Index i = (row - window.top) * window.cols + col - window.left;
-      if (label == Segments::kSky && near(i) == 0) continue;
-      const float light = std::max(segments.smooth(row, col), segments.smooth_sigma);
-      float own = templates.at(0, row, col);
-      float others = light - own;
-      if (label == 0) {
-        others = 0;
-        for (const int neighbour : neighbours) others += templates.at(neighbour, row, col);
-        own = std::max(own, light - others);
-      }
-      const float share = own / (own + others);
-      float& pixel = result.pixels(i);
-      pixel = share == 0 ? fresh(i) : share * pixel + std::sqrt(1 - share * share) * fresh(i);
-      on_target += share * light * light;
-      from_neighbours += share * light * (1 - share) * light;
+      if (segments.labels(row, col) == Segments::kSky && near(i) == 0) continue;
+      others(i) = others_light(segments, templates, neighbours, row, col, light(i));
     }
   }
-  if (on_target > 0) result.neighbour_light = from_neighbours / on_target;
+  // A step in the shares would be sharper than the PSF, and would ring.
+  const Image share = (smoothed(Image(light - others)) / smoothed(light)).max(0.F).min(1.F);
+  result.pixels =
+      share * result.pixels +
+      (1 - share.square()).sqrt() * math::draw_noise(random, window.rows, window.cols, noise);
+  result.neighbour_light =
+      ((light - others) * others).sum() / std::max(((light - others) * light).sum(), 1e-30F);
   return result;
 }
 

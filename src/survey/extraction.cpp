@@ -85,7 +85,8 @@ Cutout extract(const Tile& tile, const Entry& entry, std::span<const Eigen::Vect
   if (!set_noise(cutout, local_noise(tile, row, col))) return cutout;
   const Noise& noise = cutout.observation.noise;
 
-  // Look at a larger region until the object's light ends within it.
+  // Look at a larger region until it holds the object, and the neighbours whose far sides tell
+  // how much of their light lies on it.
   Box region;
   Box light;
   Segments segments;
@@ -96,9 +97,14 @@ Cutout extract(const Tile& tile, const Entry& entry, std::span<const Eigen::Vect
                        objects_in(region.placed_in(tile.box), entry, catalogued));
     if (tile.segmentation.size() > 0) impose(segments, crop(tile.segmentation, region));
     light = segments.target_box();
-    if (wanted.contains(light.placed_in(region).grown(kWindowMargin))) break;
+    const auto holds = [&](const Box& box, Index margin) {
+      return wanted.contains(box.placed_in(region).grown(margin));
+    };
+    if (holds(light, kWindowMargin) &&
+        (segments.centres.size() == 1 || holds(segments.blend_box(), 1)))
+      break;
     if (side == kLargestWindow) {
-      cutout.flags |= bit(Flag::too_large);
+      if (!holds(light, kWindowMargin)) cutout.flags |= bit(Flag::too_large);
       break;
     }
   }

@@ -14,6 +14,7 @@ namespace {
 // Thresholds are in sigmas of the smoothed image.
 constexpr float kFloodSigmas = 2;
 constexpr float kObjectSigmas = 5;
+constexpr float kTouchSigmas = 6;
 /// An uncatalogued peak within another object's light is a part of it, unless the dip between
 /// them is deep and the peak is not a mere knot.
 constexpr float kDeepDip = 0.3F;
@@ -22,18 +23,6 @@ constexpr float kKnotShare = 0.2F;
 /// A binomial filter of sigma 1.2 pixels. Its squares sum to kSmoothNoise on each axis.
 constexpr std::array<float, 4> kTaps{20.F / 64, 15.F / 64, 6.F / 64, 1.F / 64};
 constexpr float kSmoothNoise = 924.F / 4096;
-
-Image smoothed(const ImageView& pixels) {
-  constexpr Index kReach = 3;
-  Image padded = cut(pixels, Box::of(pixels).grown(kReach));
-  if (!all_finite(padded)) math::bridge_gaps(padded);
-  const auto filter = [](const auto& shifted) -> Image {
-    return kTaps[0] * shifted(3) + kTaps[1] * (shifted(2) + shifted(4)) +
-           kTaps[2] * (shifted(1) + shifted(5)) + kTaps[3] * (shifted(0) + shifted(6));
-  };
-  const Image down = filter([&](Index i) { return padded.middleRows(i, pixels.rows()); });
-  return filter([&](Index i) { return down.middleCols(i, pixels.cols()); });
-}
 
 Index pixel_at(const Image& image, Point point) {
   return std::clamp<Index>(std::lround(point.row), 0, image.rows() - 1) * image.cols() +
@@ -164,6 +153,37 @@ class Flood {
 };
 
 }  // namespace
+
+Image smoothed(const ImageView& pixels) {
+  constexpr Index kReach = 3;
+  Image padded = cut(pixels, Box::of(pixels).grown(kReach));
+  if (!all_finite(padded)) math::bridge_gaps(padded);
+  const auto filter = [](const auto& shifted) -> Image {
+    return kTaps[0] * shifted(3) + kTaps[1] * (shifted(2) + shifted(4)) +
+           kTaps[2] * (shifted(1) + shifted(5)) + kTaps[3] * (shifted(0) + shifted(6));
+  };
+  const Image down = filter([&](Index i) { return padded.middleRows(i, pixels.rows()); });
+  return filter([&](Index i) { return down.middleCols(i, pixels.cols()); });
+}
+
+Box Segments::blend_box() const {
+  std::vector<Box> boxes(centres.size());
+  std::vector<char> touches(centres.size());
+  for (Index row = 0; row < labels.rows(); ++row) {
+    for (Index col = 0; col < labels.cols(); ++col) {
+      const int label = labels(row, col);
+      if (label > 0) boxes[label] = boxes[label] | Box{row, col, 1, 1};
+      if (label != 0 || smooth(row, col) < kTouchSigmas * smooth_sigma) continue;
+      for_each_neighbour(smooth, row * labels.cols() + col,
+                         [&](Index next) { touches[std::max(labels(next), 0)] = 1; });
+    }
+  }
+  Box blend = target_box();
+  for (std::size_t object = 1; object < boxes.size(); ++object) {
+    if (touches[object] != 0) blend = blend | boxes[object];
+  }
+  return blend;
+}
 
 Box Segments::target_box() const {
   Box box{std::lround(centres[0].row), std::lround(centres[0].col), 1, 1};

@@ -14,7 +14,7 @@ namespace {
 
 /// A stamp is too small to refine a sky that was subtracted already: its galaxy's wings would go
 /// with it. So only a level that is plainly a pedestal is taken off.
-constexpr float kPedestalSigmas = 2;
+constexpr float kPedestalSigmas = 5;
 constexpr Index kWindowMargin = 2;
 
 Cutout prepare(Image pixels, Image psf, bool estimate_sky) {

@@ -57,8 +57,9 @@ Box find_light(const ImageView& pixels, const Noise& noise) {
 
 Box window_around(const Box& light, Index margin, const Box& limits) {
   const auto size = [margin](Index lit, Index limit) {
-    return round_up(std::min(std::max(lit + 2 * margin, kSmallestWindow), limit),
-                    kWindowGranularity);
+    const Index needed = round_up(std::max(lit + 2 * margin, kSmallestWindow), kWindowGranularity);
+    // A sliver is not worth leaving out.
+    return needed + kWindowGranularity > limit ? round_up(limit, kWindowGranularity) : needed;
   };
   const auto place = [](Index start, Index length, Index first, Index limit) {
     return length > limit ? first - (length - limit) / 2

@@ -27,9 +27,14 @@ struct Segments {
 
   /// Around the target's pixels, and at least around its centre.
   [[nodiscard]] Box target_box() const;
+  /// Around the target and the neighbours whose light runs into it.
+  [[nodiscard]] Box blend_box() const;
   /// 1 on and near those pixels, and fading to 0 away from them.
   [[nodiscard]] Image target_support(const Box& window) const;
 };
+
+/// By a Gaussian of sigma 1.2 pixels, with missing pixels bridged and zeros beyond the edges.
+Image smoothed(const ImageView& pixels);
 
 /// Floods the smoothed image from its peaks down to near the noise. `catalogued` lists the known
 /// objects, the target first; clear objects that it lacks are added to them.
