@@ -23,7 +23,7 @@ struct FitsHdu::File {
   explicit File(const Location& location) : name(location.text()) {
     if (!is_fits(location.file)) throw InputError(location.file, "is not a FITS file");
     // Unlike fits_open_file, this takes no name for a URL or a filter.
-    call("open it", fits_open_diskfile, &handle, location.file.c_str(), READONLY);
+    call("open it as FITS", fits_open_diskfile, &handle, location.file.c_str(), READONLY);
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -37,8 +37,9 @@ struct FitsHdu::File {
     int status = 0;
     if (function(arguments..., &status) == 0) return;
     const bool short_file = status == END_OF_FILE || status == READ_ERROR;
-    throw InputError(name, fmt::format("{}cannot {}: {}", short_file ? "is truncated: " : "",
-                                       action, fits_message(status)));
+    throw InputError(
+        name, fmt::format("{}cannot {}: {}", short_file ? "is truncated or damaged: " : "", action,
+                          fits_message(status)));
   }
 
   /// False past the last HDU.
@@ -55,6 +56,18 @@ struct FitsHdu::File {
     fits_read_key(handle, TSTRING, keyword.c_str(), value.data(), nullptr, &status);
     fits_clear_errmsg();
     return status == 0 ? std::optional<std::string>(value.data()) : std::nullopt;
+  }
+
+  /// CFITSIO takes a header that was cut short for the end of the file.
+  void require_whole() const {
+    constexpr int kRecord = 2880;
+    int count = 0;
+    int status = 0;
+    fits_get_num_hdus(handle, &count, &status);
+    fits_movabs_hdu(handle, count + 1, nullptr, &status);
+    fits_clear_errmsg();
+    if (status == END_OF_FILE && handle->Fptr->logfilesize % kRecord == 0) return;
+    throw InputError(name, fmt::format("is truncated or damaged after {} HDUs", count));
   }
 
   [[nodiscard]] bool holds(Kind kind) const {
@@ -122,9 +135,11 @@ struct FitsHdu::File {
 
 std::vector<Location> FitsHdu::list(const Location& location, Kind kind) {
   std::vector<Location> locations;
-  for (const File::Found& found : File(location).find(location.extension, kind)) {
+  const File file(location);
+  for (const File::Found& found : file.find(location.extension, kind)) {
     locations.push_back({location.file, std::to_string(found.number), location.plane});
   }
+  if (location.extension.find('*') != std::string::npos) file.require_whole();
   return locations;
 }
 

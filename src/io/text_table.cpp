@@ -59,9 +59,10 @@ struct Line {
 
 class TextTable final : public Table {
  public:
-  TextTable(std::string text, const std::string& name) : Table(name), text_(std::move(text)) {
+  TextTable(std::string text, const std::string& name, bool of_numbers)
+      : Table(name), text_(std::move(text)) {
     const std::vector<Line> lines = split_lines();
-    std::size_t first_row = read_numbered_header(lines);
+    std::size_t first_row = of_numbers ? read_numbered_header(lines) : read_first_header(lines);
     if (headings_.empty()) first_row = read_named_header(lines);
     for (std::size_t i = first_row; i < lines.size(); ++i) {
       if (!lines[i].comment()) rows_.push_back(lines[i]);
@@ -207,6 +208,18 @@ class TextTable final : public Table {
     throw InputError(name(), "has no line of column names above its numbers");
   }
 
+  std::size_t read_first_header(const std::vector<Line>& lines) {
+    const auto header = std::ranges::find(lines, false, &Line::comment);
+    if (header == lines.end()) throw InputError(name(), "has no line of column names");
+    if (std::ranges::none_of(kDelimiters, [&](char delimiter) {
+          return try_names(*header, delimiter, split(header->text, delimiter).size());
+        })) {
+      delimiter_ = '\t';
+      add_column(*header, trimmed(header->text), 0);
+    }
+    return header - lines.begin() + 1;
+  }
+
   bool try_names(const Line& line, char delimiter, std::size_t width) {
     const Cells names = split(line.uncommented(), delimiter);
     const auto named =
@@ -227,8 +240,9 @@ class TextTable final : public Table {
 
 }  // namespace
 
-std::unique_ptr<Table> parse_text_table(std::string text, const std::string& name) {
-  return std::make_unique<TextTable>(std::move(text), name);
+std::unique_ptr<Table> parse_text_table(std::string text, const std::string& name,
+                                        bool of_numbers) {
+  return std::make_unique<TextTable>(std::move(text), name, of_numbers);
 }
 
 }  // namespace skysharp::io

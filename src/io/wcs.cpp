@@ -26,7 +26,7 @@ bool defines_wcs(const std::string& card) {
   constexpr std::array kWhole{"CTYPE1",  "CUNIT1",   "CRPIX1", "CRVAL1",  "CDELT1",
                               "CROTA1",  "CD1_1",    "PC1_1",  "LONPOLE", "LATPOLE",
                               "RADESYS", "RADECSYS", "EQUINOX"};
-  constexpr std::array kPrefixes{"PV1_", "A_", "B_", "AP_", "BP_"};
+  constexpr std::array kPrefixes{"PV1_", "A_", "B_", "AP_", "BP_", "WAT"};
   return std::ranges::count(kWhole, pattern) > 0 ||
          std::ranges::any_of(kPrefixes,
                              [&](const char* prefix) { return pattern.starts_with(prefix); });

@@ -9,10 +9,13 @@
 namespace skysharp::nn {
 namespace {
 
+bool suits_winograd(const Layer& layer) {
+  return layer.kernel == 3 && layer.inputs.front().channels % kGroup == 0 &&
+         layer.output.channels % kGroup == 0;
+}
+
 std::unique_ptr<Operator> make_convolution(const Layer& layer, Workspace& workspace) {
-  const bool winograd = layer.kernel == 3 && workspace.precision == Precision::f32 &&
-                        layer.inputs.front().channels % kGroup == 0 &&
-                        layer.output.channels % kGroup == 0;
+  const bool winograd = suits_winograd(layer) && workspace.precision == Precision::f32;
   return winograd ? make_winograd_convolution(layer, workspace)
                   : make_direct_convolution(layer, workspace);
 }
@@ -78,6 +81,12 @@ std::vector<Place> place_tensors(const Workspace& workspace,
 }
 
 }  // namespace
+
+Precision fastest_precision(const Architecture& architecture) {
+  return cpu_has_bf16() && std::ranges::none_of(architecture.layers, suits_winograd)
+             ? Precision::bf16
+             : Precision::f32;
+}
 
 void Operator::backward_through_epilogue() const {
   if (layer_.relu)

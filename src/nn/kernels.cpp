@@ -1,6 +1,7 @@
 #include "kernels.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "skysharp/nn/engine.hpp"
 
@@ -27,6 +28,8 @@ const Kernels* table() {
       .multiply = multiply,
       .add = add,
       .rectify_backward = rectify_backward,
+      .narrow = narrow,
+      .widen = widen,
       .activate = activate,
       .activate_backward = activate_backward,
       .add_affine = add_affine,

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace skysharp::nn {
 
@@ -82,6 +83,10 @@ struct Kernels {
   void (*add)(const float* x, float* y, std::ptrdiff_t count);
   /// Zeroes the gradient where a ReLU's output is zero.
   void (*rectify_backward)(const float* output, float* gradient, std::ptrdiff_t count);
+
+  /// Rounds to the nearest bf16, which is the upper half of a float; and the reverse.
+  void (*narrow)(const float* x, std::uint16_t* y, std::ptrdiff_t count);
+  void (*widen)(const std::uint16_t* x, float* y, std::ptrdiff_t count);
 
   /// y = ReLU(affine(x)).
   void (*activate)(Source x, const Affine& affine, Target y, int pixels);

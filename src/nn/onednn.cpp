@@ -68,13 +68,11 @@ class DirectConvolution final : public Operator {
 
   void forward() override {
     const Plan& plan = current_plan();
-    dnnl::memory source = view(image(input_, Type::f32), input_.value(0));
-    if (rounded()) {
-      source = convert(source, view(image(input_, Type::bf16), workspace_.scratch[0]));
-      if (!native_) source = convert(source, view(image(input_, Type::f32), workspace_.scratch[1]));
-    }
+    const dnnl::memory kernel = packed(plan.forward.description.weights_desc());
+    const dnnl::memory source =
+        view(image(input_, operand_type()), operand(input_.value(0), input_.size()));
     Arguments arguments{{DNNL_ARG_SRC, source},
-                        {DNNL_ARG_WEIGHTS, packed(plan.forward.description.weights_desc())},
+                        {DNNL_ARG_WEIGHTS, kernel},
                         {DNNL_ARG_DST, view(image(output_, Type::f32), output_.value(0))}};
     if (layer_.bias.size() > 0) arguments[DNNL_ARG_BIAS] = view(bias(), parameter(layer_.bias));
     execute(plan.forward, std::move(arguments));
@@ -119,7 +117,22 @@ class DirectConvolution final : public Operator {
     std::optional<Step<dnnl::convolution_backward_data>> input_gradient{};
   };
 
-  [[nodiscard]] bool rounded() const { return workspace_.precision == Precision::bf16; }
+  [[nodiscard]] Type operand_type() const {
+    return workspace_.precision == Precision::bf16 && native_ ? Type::bf16 : Type::f32;
+  }
+
+  /// The values at the engine's precision, as `operand_type`. Valid until the next call.
+  const float* operand(const float* values, std::ptrdiff_t count) {
+    if (workspace_.precision == Precision::f32) return values;
+    Buffer& narrow = workspace_.scratch[0];
+    narrow.resize(count / 2 + 1);
+    auto* const halves = reinterpret_cast<std::uint16_t*>(narrow.data());
+    kernels().narrow(values, halves, count);
+    if (native_) return narrow.data();
+    workspace_.scratch[1].resize(count);
+    kernels().widen(halves, workspace_.scratch[1].data(), count);
+    return workspace_.scratch[1].data();
+  }
 
   static Description image(const Tensor& tensor, Type type) {
     const auto [images, rows, cols] = tensor.extent;
@@ -140,7 +153,7 @@ class DirectConvolution final : public Operator {
 
   Plan& current_plan() {
     if (const auto found = plans_.find(input_.extent); found != plans_.end()) return found->second;
-    const Type type = rounded() && native_ ? Type::bf16 : Type::f32;
+    const Type type = operand_type();
     const auto shape = std::tuple_cat(
         std::tuple(dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
                    image(input_, type), weights(type, Layout::any), bias()),
@@ -169,10 +182,9 @@ class DirectConvolution final : public Operator {
     for (const auto& [description, memory] : packed_) {
       if (description == wanted) return memory;
     }
-    dnnl::memory plain = view(weights(Type::f32, Layout::hwio), parameter(layer_.weights));
-    if (rounded()) {
-      plain = convert(plain, {weights(Type::bf16, Layout::hwio), cpu()});
-    }
+    const dnnl::memory plain = view(
+        weights(operand_type(), Layout::hwio),
+        operand(parameter(layer_.weights), static_cast<std::ptrdiff_t>(layer_.weights.size())));
     return packed_.emplace_back(wanted, convert(plain, {wanted, cpu()})).second;
   }
 
@@ -188,7 +200,7 @@ class DirectConvolution final : public Operator {
     step.primitive.execute(stream_, arguments);
   }
 
-  bool native_ = fastest_precision() == Precision::bf16;
+  bool native_ = cpu_has_bf16();
   dnnl::stream stream_{cpu()};
   std::map<Extent, Plan> plans_;
   std::vector<std::pair<Description, dnnl::memory>> packed_;
@@ -196,10 +208,10 @@ class DirectConvolution final : public Operator {
 
 }  // namespace
 
-Precision fastest_precision() {
+bool cpu_has_bf16() {
   const auto wanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
   const auto present = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
-  return (present & wanted) == wanted ? Precision::bf16 : Precision::f32;
+  return (present & wanted) == wanted;
 }
 
 std::unique_ptr<Operator> make_direct_convolution(const Layer& layer, Workspace& workspace) {

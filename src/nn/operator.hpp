@@ -74,6 +74,8 @@ class Operator {
   Tensor& output_;
 };
 
+bool cpu_has_bf16();
+
 std::unique_ptr<Operator> make_direct_convolution(const Layer& layer, Workspace& workspace);
 std::unique_ptr<Operator> make_winograd_convolution(const Layer& layer, Workspace& workspace);
 std::unique_ptr<Operator> make_separable(const Layer& layer, Workspace& workspace);

@@ -13,6 +13,21 @@ inline void rectify_backward(const float* output, float* gradient, std::ptrdiff_
   }
 }
 
+inline void narrow(const float* HWY_RESTRICT x, std::uint16_t* HWY_RESTRICT y,
+                   std::ptrdiff_t count) {
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    const auto bits = std::bit_cast<std::uint32_t>(x[i]);
+    y[i] =
+        static_cast<std::uint16_t>((bits + 0x7fffU + (bits >> 16U & 1U)) >> 16U);  // Ties to even.
+  }
+}
+
+inline void widen(const std::uint16_t* HWY_RESTRICT x, float* HWY_RESTRICT y,
+                  std::ptrdiff_t count) {
+  for (std::ptrdiff_t i = 0; i < count; ++i)
+    y[i] = std::bit_cast<float>(std::uint32_t{x[i]} << 16U);
+}
+
 inline void activate(Source x, const Affine& affine, Target y, int pixels) {
   Vector scale[kVectorsInGroup];
   Vector shift[kVectorsInGroup];

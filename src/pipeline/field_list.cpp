@@ -6,6 +6,7 @@
 #include <glob.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/io/files.hpp"
 #include "skysharp/io/fits.hpp"
 #include "skysharp/io/table.hpp"
 
@@ -27,7 +28,8 @@ void for_each_path(FieldSettings& field, Visitor visit) {
 /// Each column is named as an option, and each row is a field. An empty cell keeps the default.
 void read_field_table(const Path& file, const FieldSettings& common,
                       std::deque<FieldSettings>& fields) {
-  const std::unique_ptr<io::Table> table = io::open_table({file});
+  const std::unique_ptr<io::Table> table =
+      io::parse_text_table(io::read_all(file), file, /*of_numbers=*/false);
   const std::size_t first = fields.size();
   fields.resize(first + table->rows(), common);
   for (const std::string& name : table->names()) {

@@ -15,16 +15,11 @@
 namespace skysharp::pipeline {
 namespace {
 
-/// Also resolves the settings that were left to a default that depends on the machine.
+/// Also sets the model's path, if it was left to the default.
 Recipe make_recipe(RunSettings& settings) {
   Recipe recipe{.method = &methods::find_method(settings.method),
                 .target_fwhm = settings.target_fwhm,
                 .save_stamps = settings.save_stamps};
-  if (settings.precision == "auto") {
-    settings.precision = nn::fastest_precision() == nn::Precision::bf16 ? "bf16" : "f32";
-  }
-  recipe.settings.precision =
-      settings.precision == "bf16" ? nn::Precision::bf16 : nn::Precision::f32;
   if (!recipe.method->uses_model) {
     if (!settings.model.empty())
       throw InputError(settings.model, settings.method + " uses no model");
@@ -37,6 +32,18 @@ Recipe make_recipe(RunSettings& settings) {
     throw InputError(settings.model, "is a model for --method " + made_for);
   }
   return recipe;
+}
+
+/// All ranks use the same, even on nodes that differ.
+void resolve_precision(const parallel::World& world, RunSettings& settings, Recipe& recipe) {
+  if (settings.precision == "auto") {
+    const bool f32 =
+        !recipe.method->uses_model ||
+        nn::fastest_precision(recipe.settings.model.architecture()) == nn::Precision::f32;
+    settings.precision = world.any(f32) ? "f32" : "bf16";
+  }
+  recipe.settings.precision =
+      settings.precision == "bf16" ? nn::Precision::bf16 : nn::Precision::f32;
 }
 
 void check_outputs(const RunSettings& settings, std::vector<survey::FieldSettings> fields) {
@@ -53,10 +60,7 @@ void check_outputs(const RunSettings& settings, std::vector<survey::FieldSetting
   }
   for (const Path& output : {settings.output, settings.mosaic}) {
     if (output.empty()) continue;
-    // A resumed run may have written its mosaic already.
-    const bool resumed =
-        output == settings.mosaic && exists(io::with_suffix(settings.output, ".partial"));
-    io::require_writable(output, settings.overwrite || resumed);
+    io::require_writable(output, settings.overwrite);
     std::error_code absent;
     if (exists(output) && std::ranges::any_of(inputs, [&](const Path& input) {
           return equivalent(output, input, absent);
@@ -166,6 +170,7 @@ Outcome run(const parallel::World& world, RunSettings settings) {
     recipe = make_recipe(settings);
     if (world.root()) check_outputs(settings, fields);
   });
+  resolve_precision(world, settings, recipe);
   FieldCache cache;
   const Plan plan = make_plan(world, fields, settings.copy_columns, cache);
   recipe.stamp =

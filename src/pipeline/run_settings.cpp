@@ -14,7 +14,7 @@ Options RunSettings::options() {
       Option{"method", &method, "How to restore"}.one_of(methods),
       {"model", &model, "A model from `skysharp train`, in place of the method's own"},
       Option{"precision", &precision,
-             "Of the networks' convolutions; auto is bf16 where the CPU has it"}
+             "Of the networks' convolutions; auto is bf16 for tikhonet where the CPU has it"}
           .one_of({"auto", "f32", "bf16"}),
       {"target-fwhm",
        &target_fwhm,

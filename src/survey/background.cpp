@@ -85,14 +85,15 @@ Image sums_of_nine(const Image& values) {
 }
 
 /// Discards the blocks on and around objects, whose wings are too faint to be clipped one by one.
+/// Dark patches go too, or any structure in the sky would bias it low.
 Image without_objects(const Image& means, const Image& sky) {
-  constexpr float kObjectSigmas = 3;
+  constexpr float kObjectSigmas = 4;
   const Image excess = sums_of_nine(means.isFinite().select(means - sky, 0));
   const Image sample =
       excess(Eigen::seq(0, excess.rows() - 1, 3), Eigen::seq(0, excess.cols() - 1, 3));
   const float level = math::median(sample);
-  const float limit = level + kObjectSigmas * (level - math::quantile(sample, kOneSigmaBelow));
-  return (sums_of_nine((excess > limit).cast<float>()) > 0).select(kMissing, means);
+  const float limit = kObjectSigmas * (level - math::quantile(sample, kOneSigmaBelow));
+  return (sums_of_nine(((excess - level).abs() > limit).cast<float>()) > 0).select(kMissing, means);
 }
 
 }  // namespace
@@ -100,6 +101,7 @@ Image without_objects(const Image& means, const Image& sky) {
 Image estimate_background(const ImageView& pixels, Index cell) {
   const Image means = block_means(pixels);
   Image levels = cell_levels(means, cell);
+  if (levels.isNaN().all()) levels = math::median(means);
   math::bridge_gaps(levels);
   levels = median_filtered(levels);
   const Image refined =

@@ -35,20 +35,24 @@ std::vector<Eigen::Vector2d> read_pairs(const io::Table& table, const Names& fir
 
 std::vector<std::int64_t> read_ids(const io::Table& table, const std::string& name) {
   std::vector<std::int64_t> ids(table.rows());
-  const auto column = name.empty() ? table.find(kIdNames) : table.require({name});
+  std::optional<io::Table::Column> column;
+  if (name != "none") column = name.empty() ? table.find(kIdNames) : table.require({name});
   if (!column) {
     std::iota(ids.begin(), ids.end(), 0);
     return ids;
   }
   if (auto exact = table.integers(*column)) return std::move(*exact);
-  // Such as 17.0. From 2^53 up, digits may have been lost already.
-  for (std::size_t row = 0; const double value : table.numbers(*column)) {
-    if (value != std::floor(value) || std::abs(value) >= 0x1p53) {
-      throw InputError(table.name(), fmt::format("row {}: the ID {} is not an exact whole number; "
-                                                 "name another column with --id-column",
-                                                 row + 1, value));
+  try {
+    // Such as 17.0. From 2^53 up, digits may have been lost already.
+    for (std::size_t row = 0; const double value : table.numbers(*column)) {
+      if (value != std::floor(value) || std::abs(value) >= 0x1p53) {
+        throw InputError(table.name(), fmt::format("row {}: the ID {} is not an exact whole number",
+                                                   row + 1, value));
+      }
+      ids[row++] = static_cast<std::int64_t>(value);
     }
-    ids[row++] = static_cast<std::int64_t>(value);
+  } catch (const InputError& error) {
+    throw InputError(std::string(error.what()) + "; give --id-column another column, or none");
   }
   return ids;
 }

@@ -22,6 +22,13 @@ bool set_noise(Cutout& cutout, Noise noise) {
   return !flat;
 }
 
+float subtract_pedestal(Image& pixels, const NoiseEstimate& estimate) {
+  const float least_sigmas = estimate.blank_share > 0.5 ? 0.3F : 5;
+  if (!(std::abs(estimate.sky) > least_sigmas * estimate.noise.sigma)) return 0;
+  pixels -= estimate.sky;
+  return estimate.sky;
+}
+
 void note_missing(Cutout& cutout, const ImageView& nearby) {
   if (all_finite(nearby)) return;
   cutout.masked_fraction = nearby.isNaN().cast<double>().mean();

@@ -6,12 +6,14 @@
 
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
+#include "skysharp/math/statistics.hpp"
 #include "skysharp/survey/background.hpp"
+#include "skysharp/survey/padding.hpp"
 
 namespace skysharp::survey {
 namespace {
 
-/// A pixel this many times noisier than is typical is how some maps mark a bad one.
+/// A pixel this many times noisier than the quietest is how some maps mark a bad one.
 constexpr float kUselessNoise = 1e4F;
 
 }  // namespace
@@ -77,8 +79,11 @@ void Exposure::read_noise_map(Tile& tile) const {
   const std::string& type = settings_.weight_type;
   if (type == "variance") map = map.sqrt();
   if (type == "invvar" || type == "relative") map = map.sqrt().inverse();
-  const double unit = rescale(map);
-  if (type != "relative") tile.declared_sigma = static_cast<float>(unit);
+  // Bad pixels may be most of a tile, so the good ones are found from the quietest.
+  const Image sample = map(Eigen::seq(0, map.rows() - 1, 7), Eigen::seq(0, map.cols() - 1, 7));
+  const float quiet = math::quantile((sample > 0).select(sample, kMissing), 0.002);
+  map *= 1 / quiet;
+  if (type != "relative") tile.declared_sigma = quiet;
   for (Index i = 0; i < map.size(); ++i) {
     const bool usable = map(i) > 0 && map(i) < kUselessNoise;
     tile.pixels(i) = usable ? tile.pixels(i) : kMissing;
@@ -106,6 +111,7 @@ Tile Exposure::read(const Box& box) const {
     tile.pixels = tile.saturated.select(kMissing, tile.pixels);
   }
   discard_bad_pixels(tile);
+  discard_padding(tile.pixels);
   tile.unit = rescale(tile.pixels);
   tile.declared_sigma /= static_cast<float>(tile.unit);
   if (background_) {

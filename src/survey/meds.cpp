@@ -3,9 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include <fmt/format.h>
-
 #include "catalog.hpp"
+#include "cutout.hpp"
 #include "extraction.hpp"
 #include "fields.hpp"
 #include "skysharp/core/error.hpp"
@@ -21,6 +20,7 @@ class Meds final : public SequentialField {
  public:
   explicit Meds(const FieldSettings& settings)
       : file_(settings.meds),
+        estimate_sky_(settings.sky == "estimate"),
         objects_(io::open_table({file_, "object_data"})),
         images_({file_, "image_cutouts"}, io::FitsHdu::Kind::image),
         weights_(optional_hdu("weight_cutouts")),
@@ -52,16 +52,21 @@ class Meds final : public SequentialField {
   Cutter read(std::size_t unit) override {
     std::map<std::int64_t, std::pair<Tile, Image>> cutouts;
     for (const Entry& entry : entries(unit)) {
-      if (counts_[entry.row] > 0) cutouts[entry.row] = {read_tile(entry.row), read_psf(entry)};
+      const Index side = sides_[entry.row];
+      if (counts_[entry.row] < 1 || !holds(images_, starts_[entry.row], side, side)) continue;
+      cutouts[entry.row] = {read_tile(entry.row), read_psf(entry)};
     }
-    return [cutouts = std::move(cutouts)](const Entry& entry) {
+    return [cutouts = std::move(cutouts), estimate_sky = estimate_sky_](const Entry& entry) {
       const auto found = cutouts.find(entry.row);
       if (found == cutouts.end()) return Cutout{.flags = bit(Flag::no_data)};
       auto [tile, psf] = found->second;
       if (!lies_on(tile.box, {entry.x, entry.y})) return Cutout{.flags = bit(Flag::off_image)};
       tile.unit = rescale(tile.pixels);
       tile.noise = estimate_noise(tile.pixels);
-      return extract(tile, entry, {}, std::move(psf));
+      const float pedestal = estimate_sky ? subtract_pedestal(tile.pixels, tile.noise) : 0;
+      Cutout cutout = extract(tile, entry, {}, std::move(psf));
+      cutout.sky = pedestal * tile.unit;
+      return cutout;
     };
   }
 
@@ -107,16 +112,16 @@ class Meds final : public SequentialField {
     return {start("orig_start_row"), start("orig_start_col"), sides_[row], sides_[row]};
   }
 
+  static bool holds(const io::FitsHdu& hdu, std::int64_t start, Index rows, Index cols) {
+    return std::min(rows, cols) >= 1 && std::max(rows, cols) <= kLargestStamp && start >= 0 &&
+           start <= hdu.axes().front() - rows * cols;
+  }
+
   template <class Value>
   [[nodiscard]] auto read_flat(const io::FitsHdu& hdu, std::int64_t start, Index rows,
                                Index cols) const {
-    if (std::min(rows, cols) < 1 || std::max(rows, cols) > kLargestStamp || start < 0 ||
-        start > hdu.axes().front() - rows * cols) {
-      throw InputError(
-          hdu.name(),
-          fmt::format("has no cutout of {} x {} pixels from {}; the limit on a side is {}", cols,
-                      rows, start, kLargestStamp));
-    }
+    if (!holds(hdu, start, rows, cols))
+      throw InputError(hdu.name(), "is shorter than image_cutouts");
     Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> pixels(rows, cols);
     hdu.read_pixels(start, pixels.size(), pixels.data());
     return pixels;
@@ -139,11 +144,14 @@ class Meds final : public SequentialField {
 
   [[nodiscard]] Image read_psf(const Entry& entry) const {
     if (psf_model_) return psf_model_->at(std::array{entry.x, entry.y});
+    if (!holds(*psfs_, psf_starts_[entry.row], psf_rows_[entry.row], psf_cols_[entry.row]))
+      return Image::Zero(1, 1);
     return read_flat<float>(*psfs_, psf_starts_[entry.row], psf_rows_[entry.row],
                             psf_cols_[entry.row]);
   }
 
   Path file_;
+  bool estimate_sky_;
   std::unique_ptr<io::Table> objects_;
   io::FitsHdu images_;
   std::optional<io::FitsHdu> weights_;

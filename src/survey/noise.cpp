@@ -17,6 +17,17 @@ constexpr float kBlankSigmas = 3;
 constexpr double kLeastBlankShare = 0.3;
 constexpr std::size_t kFewestBlankBlocks = 16;
 
+/// NaN if more than half of the values are.
+template <class Values>
+float finite_mean(const Values& values) {
+  const float mean = values.mean();
+  if (std::isfinite(mean)) return mean;
+  const Index count = values.isFinite().count();
+  return 2 * count < values.size()
+             ? kMissing
+             : values.isFinite().select(values, 0).sum() / static_cast<float>(count);
+}
+
 /// The scatter of blocks about their neighbours, which smooth light does not raise.
 float block_scatter(const Image& means) {
   if (means.rows() < 2 || means.cols() < 2) return kMissing;
@@ -85,22 +96,28 @@ Noise fit_autoregression(const ImageView& pixels, const BlankSky& sky, float rou
           pixels.block<kBlock, kBlock>(top + tap / kWidth - kReach, left + tap % kWidth - kReach) -
           sky.level;
     }
-    const Gram products = shifted.transpose().lazyProduct(shifted).cast<double>();
-    if (!std::isfinite(products.trace())) continue;
+    Gram products = shifted.transpose().lazyProduct(shifted).cast<double>();
+    used += shifted.rows();
+    if (!std::isfinite(products.trace())) {
+      for (Index pixel = 0; pixel < shifted.rows(); ++pixel) {
+        if (shifted.row(pixel).allFinite()) continue;
+        shifted.row(pixel).setZero();
+        --used;
+      }
+      products = shifted.transpose().lazyProduct(shifted).cast<double>();
+    }
     gram += products;
-    ++used;
   }
-  if (used < kFewestBlankBlocks) return {roughness};
+  if (used < kFewestBlankBlocks * kBlock * kBlock) return {roughness};
 
-  gram /= static_cast<double>(used * kBlock * kBlock);
+  gram /= static_cast<double>(used);
   const double variance = gram.trace() / kTaps;
   gram.diagonal().array() += kFloor * variance;
   const Eigen::Matrix<double, kTaps, 1> taps =
       gram.llt().solve(Eigen::Matrix<double, kTaps, 1>::Unit(kTaps - 1));
   Image whitener = Image::Zero(kReach + 1, kWidth);
   // Each fitted coefficient takes a little of the noise with it.
-  const double overfit =
-      1 - static_cast<double>(kTaps) / static_cast<double>(used * kBlock * kBlock);
+  const double overfit = 1 - static_cast<double>(kTaps) / static_cast<double>(used);
   for (Index tap = 0; tap < kTaps; ++tap) {
     whitener(tap) = static_cast<float>(taps[tap] * std::sqrt(overfit * variance / taps[kTaps - 1]));
   }
@@ -113,7 +130,7 @@ Image block_means(const ImageView& pixels) {
   Image means(pixels.rows() / kBlock, pixels.cols() / kBlock);
   for (Index row = 0; row < means.rows(); ++row) {
     for (Index col = 0; col < means.cols(); ++col) {
-      means(row, col) = pixels.block<kBlock, kBlock>(row * kBlock, col * kBlock).mean();
+      means(row, col) = finite_mean(pixels.block<kBlock, kBlock>(row * kBlock, col * kBlock));
     }
   }
   return means;
@@ -121,28 +138,32 @@ Image block_means(const ImageView& pixels) {
 
 NoiseEstimate estimate_noise(const ImageView& pixels, bool look_for_correlation) {
   const BlankSky sky = find_blank_sky(pixels);
-  if (sky.blocks.empty()) {
-    const float sigma = wavelet_sigma(pixels);
-    return {{sigma}, sigma, kMissing};
-  }
   // Two estimates of the variance that agree only if neighbouring pixels are independent.
   double about_mean = 0;
   double between_neighbours = 0;
+  double blocks = 0;
   for (const auto& [top, left] : sky.blocks) {
     const Block block = pixels.block<kBlock, kBlock>(top, left);
-    about_mean += (block - block.mean()).square().sum() / (kBlock * kBlock - 1);
-    between_neighbours += ((block.topRows<3>() - block.bottomRows<3>()).square().mean() +
-                           (block.leftCols<3>() - block.rightCols<3>()).square().mean()) /
-                          4;
+    const float steps = finite_mean((block.topRows<3>() - block.bottomRows<3>()).square()) +
+                        finite_mean((block.leftCols<3>() - block.rightCols<3>()).square());
+    if (!std::isfinite(steps)) continue;
+    const auto count =
+        static_cast<float>(std::isfinite(block.sum()) ? block.size() : block.isFinite().count());
+    about_mean += finite_mean((block - finite_mean(block)).square()) * count / (count - 1);
+    between_neighbours += steps / 4;
+    ++blocks;
   }
-  const auto blocks = static_cast<double>(sky.blocks.size());
+  if (blocks < kFewestBlankBlocks) {
+    const float sigma = wavelet_sigma(pixels);
+    return {{sigma}, sigma, kMissing};
+  }
   const auto roughness = static_cast<float>(std::sqrt(about_mean / blocks));
   // For white noise this has a scatter of 0.15 / sqrt(blocks).
   const double correlation = 1 - between_neighbours / about_mean;
   const bool correlated =
       look_for_correlation && std::abs(correlation) > std::max(0.02, 0.6 / std::sqrt(blocks));
   return {correlated ? fit_autoregression(pixels, sky, roughness) : Noise{roughness}, roughness,
-          sky.level};
+          sky.level, blocks * kBlock * kBlock / static_cast<double>(pixels.size())};
 }
 
 float wavelet_sigma(const ImageView& pixels) {

@@ -68,14 +68,15 @@ std::vector<PsfModel::Term> interpolate(const Positions& positions, const Eigen:
 }
 
 /// Cuts a mosaic into its images, each of which stands for the centre of a cell of the field.
-Positions split_mosaic(std::vector<Image>& images, const std::vector<std::int64_t>& grid,
-                       const Box& field, const std::string& name) {
+Positions split_mosaic(std::vector<Image>& images, const std::vector<std::int64_t>& grid, Box field,
+                       const std::string& name) {
   const Image mosaic = images.front();
-  if (grid.size() != 2 || images.size() != 1 || mosaic.cols() % grid[0] != 0 ||
-      mosaic.rows() % grid[1] != 0) {
+  if ((grid.size() != 2 && grid.size() != 4) || images.size() != 1 ||
+      mosaic.cols() % grid[0] != 0 || mosaic.rows() % grid[1] != 0) {
     throw InputError(name, fmt::format("is not one image that divides into a psf-grid of {}",
                                        fmt::join(grid, " x ")));
   }
+  if (grid.size() == 4) field = {0, 0, grid[3], grid[2]};
   const Index rows = mosaic.rows() / grid[1];
   const Index cols = mosaic.cols() / grid[0];
   const auto centre = [](Index cell, Index cells, Index pixels) {
@@ -142,6 +143,10 @@ PsfModel open_psf_model(const FieldSettings& settings, const Box& image) {
   std::vector<Image> images(cube.planes);
   for (std::int64_t plane = 0; plane < cube.planes; ++plane) images[plane] = cube.read(plane);
 
+  if (settings.psf_grid.size() == 2 && (settings.psf_offset_x != 0 || settings.psf_offset_y != 0)) {
+    throw InputError(cube.name,
+                     "with an offset, psf-grid needs the whole frame's width and height too");
+  }
   Positions positions{{0, 0}};
   if (!settings.psf_grid.empty())
     positions = split_mosaic(images, settings.psf_grid, image, cube.name);

@@ -223,19 +223,39 @@ Image Segments::target_support(const Box& window) const {
 Segments segment(const ImageView& pixels, const Noise& noise, std::span<const Point> catalogued) {
   // Smoothing passes the scales between a pixel's and the largest.
   const float sigma = noise.sigma + 0.7F * (noise.large_scale_sigma() - noise.sigma);
-  Segments segments{
-      smoothed(pixels), kSmoothNoise * sigma, {}, {catalogued.begin(), catalogued.end()}};
+  Segments segments{smoothed(pixels),
+                    kSmoothNoise * sigma,
+                    {},
+                    {catalogued.begin(), catalogued.end()},
+                    std::ssize(catalogued)};
   Flood(segments).run();
   return segments;
 }
 
 void impose(Segments& segments, const Labels& map) {
-  std::map<std::int32_t, int> object_of;
-  for (int object = 0; const Point& centre : segments.centres) {
-    object_of.emplace(map(pixel_at(segments.smooth, centre)), object++);
-  }
+  // An object's segment is the one at its centre, or else the one on its brightest pixel.
+  std::vector<std::int32_t> segment_of(segments.centres.size());
+  std::vector<float> brightest(segments.centres.size());
   for (Index i = 0; i < map.size(); ++i) {
-    if (map(i) == 0) continue;
+    const int object = segments.labels(i);
+    if (object == Segments::kSky || map(i) == 0 || segments.smooth(i) <= brightest[object])
+      continue;
+    brightest[object] = segments.smooth(i);
+    segment_of[object] = map(i);
+  }
+  std::map<std::int32_t, int> object_of;
+  for (int object = 0; object < std::ssize(segment_of); ++object) {
+    const std::int32_t central = map(pixel_at(segments.smooth, segments.centres[object]));
+    if (central != 0) segment_of[object] = central;
+    object_of.emplace(segment_of[object], object);
+  }
+
+  for (Index i = 0; i < map.size(); ++i) {
+    const int flooded = segments.labels(i);
+    // Catalogued objects that share a segment keep the flood's division of it.
+    const bool agrees =
+        flooded != Segments::kSky && flooded < segments.catalogued && segment_of[flooded] == map(i);
+    if (map(i) == 0 || agrees) continue;
     const auto [entry, added] = object_of.emplace(map(i), segments.centres.size());
     const auto [row, col] = std::div(i, map.cols());
     if (added) segments.centres.push_back({static_cast<double>(row), static_cast<double>(col)});

@@ -12,9 +12,6 @@
 namespace skysharp::survey {
 namespace {
 
-/// A stamp is too small to refine a sky that was subtracted already: its galaxy's wings would go
-/// with it. So only a level that is plainly a pedestal is taken off.
-constexpr float kPedestalSigmas = 5;
 constexpr Index kWindowMargin = 2;
 
 Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
@@ -25,10 +22,7 @@ Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
     return {.flags = bit(Flag::no_data)};
 
   NoiseEstimate estimate = estimate_noise(pixels);
-  if (estimate_sky && std::abs(estimate.sky) > kPedestalSigmas * estimate.noise.sigma) {
-    pixels -= estimate.sky;
-    cutout.sky = estimate.sky * cutout.unit;
-  }
+  if (estimate_sky) cutout.sky = subtract_pedestal(pixels, estimate) * cutout.unit;
   Observation& observation = cutout.observation;
   observation.pixels = std::move(pixels);
   if (!set_noise(cutout, std::move(estimate.noise))) return cutout;

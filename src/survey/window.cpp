@@ -18,7 +18,7 @@ constexpr float kSpreadSigmas = 2.3F;
 Box find_light(const ImageView& pixels, const Noise& noise) {
   const Box whole{0, 0, round_up(pixels.rows(), kBlock), round_up(pixels.cols(), kBlock)};
   Image means = block_means(pixels);
-  if (whole != Box::of(pixels) || !all_finite(means)) {
+  if (whole != Box::of(pixels) || !all_finite(pixels)) {
     means = block_means(cut(Image(pixels.isFinite().select(pixels, 0)), whole));
   }
   means *= kBlock / noise.large_scale_sigma();

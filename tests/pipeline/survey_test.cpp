@@ -112,6 +112,41 @@ TEST_F(Survey, NamedMaskBitsAndSaturationAreFilled) {
   EXPECT_THAT(results.column("flux"), Each(DoubleNear(kFlux, 0.02 * kFlux)));
 }
 
+TEST_F(Survey, PaddingAndScatteredHolesDoNotDisturbTheSky) {
+  Image damaged = (noise(kSide, kSide, 3) > 1).select(kMissing, image_);
+  damaged.leftCols(25) = 0;
+  write_image("image.fits", damaged);
+  Results results = run("");
+  EXPECT_THAT(results.column("sky"), Each(DoubleNear(50, 0.15)));
+  EXPECT_THAT(results.column("noise"), Each(DoubleNear(kSigma, 0.1)));
+  EXPECT_THAT(results.column("flux"), Each(DoubleNear(kFlux, 0.02 * kFlux)));
+}
+
+TEST_F(Survey, AnImageWithoutNoiseIsNotTakenForPadding) {
+  write_image("image.fits", 50 + kFlux * (galaxies_[0].blurred(1.5).draw(kSide) +
+                                          galaxies_[1].blurred(1.5).draw(kSide)));
+  EXPECT_THAT(run("").column("flux"), Each(DoubleNear(kFlux, 0.01 * kFlux)));
+}
+
+TEST_F(Survey, AnRmsMapMayMarkMostOfTheImageAsBad) {
+  Image rms = Image::Constant(kSide, kSide, kSigma);
+  rms.topRows(150) = 1e16F;
+  write_image("rms.fits", rms);
+  EXPECT_THAT(run("--weight rms.fits --weight-type rms").column<Flags>("flags"),
+              ElementsAre(0, bit(Flag::no_data)));
+}
+
+TEST_F(Survey, ObjectsThatShareASegmentStaySeparate) {
+  write_image("image.fits", image_ + 3 * kFlux * Blob{200, 73, 2.5}.draw(kSide));
+  Image map = Image::Zero(kSide, kSide);
+  crop(map, {190, 50, 20, 33}) = 8;
+  map(200, 60) = 0;
+  write_image("segments.fits", map);
+  io::write_all("objects.csv", "x,y\n61.3,201.4\n74,201\n");
+  EXPECT_THAT(run("--segmentation segments.fits").column("flux"),
+              Pointwise(DoubleNear(0.05 * kFlux), {kFlux, 3 * kFlux}));
+}
+
 TEST_F(Survey, TheSkyMayBeGivenOrAbsent) {
   write_image("sky.fits", Image::Constant(kSide, kSide, 50));
   EXPECT_THAT(run("").column("sky"), Each(DoubleNear(50, 0.1)));
@@ -199,6 +234,13 @@ TEST_F(Survey, EachCcdGoesWithItsOwnLdacTable) {
   catalog.finish();
   EXPECT_THAT(run("", "--image 'exposure.fits[*.SCI]' --catalog exposure.ldac").column("flux"),
               Pointwise(DoubleNear(600), {2e4, 6e4}));
+
+  for (const int kept : {1000, 2880}) {
+    io::write_all("cut.fits", io::read_all("exposure.fits") +
+                                  std::string("XTENSION= 'IMAGE   '").append(kept - 20, ' '));
+    EXPECT_THAT(skysharp("run --image 'cut.fits[*.SCI]' --psf psf.fits --output cut.h5").output,
+                HasSubstr("is truncated"));
+  }
 }
 
 TEST_F(Survey, MedsCutoutsGiveWhatTheImageGives) {

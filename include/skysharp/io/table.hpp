@@ -53,6 +53,8 @@ class Table {
 /// A FITS table or LDAC catalogue, SExtractor's ASCII_HEAD, CSV, ECSV, or columns set off by
 /// spaces.
 std::unique_ptr<Table> open_table(const Location& location);
-std::unique_ptr<Table> parse_text_table(std::string text, const std::string& name);
+/// A table of numbers may have a title above its header. Any other must begin with its header.
+std::unique_ptr<Table> parse_text_table(std::string text, const std::string& name,
+                                        bool of_numbers = true);
 
 }  // namespace skysharp::io

@@ -13,8 +13,9 @@ namespace skysharp::nn {
 /// without bf16 instructions rounds to bf16 and multiplies in f32.
 enum class Precision : std::uint8_t { f32, bf16 };
 
-/// bf16 where the CPU has instructions for it.
-Precision fastest_precision();
+/// bf16 where the CPU has instructions for it, unless the network has layers that Winograd's method
+/// runs in f32 with a quarter of the arithmetic.
+Precision fastest_precision(const Architecture& architecture);
 
 /// The name of the instruction set that our own kernels run on.
 std::string instruction_set();

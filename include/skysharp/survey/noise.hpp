@@ -7,7 +7,7 @@ namespace skysharp::survey {
 /// Light is looked for in the means of square blocks of this many pixels a side.
 inline constexpr Index kBlock = 4;
 
-/// The means of the whole blocks; NaN where one holds a missing pixel.
+/// The means of the whole blocks; NaN where most of one is missing.
 Image block_means(const ImageView& pixels);
 
 struct NoiseEstimate {
@@ -18,6 +18,7 @@ struct NoiseEstimate {
   /// The level of the blank sky, or NaN if there is too little. The noise is then taken to be
   /// white, and comes from `wavelet_sigma`.
   float sky = 0;
+  double blank_share = 0;  ///< of the image
 };
 
 /// Measures the noise where the image shows blank sky. Missing pixels are ignored.

@@ -24,6 +24,7 @@ struct Segments {
   float smooth_sigma = 0;
   Labels labels;
   std::vector<Point> centres;
+  Index catalogued = 0;  ///< the first so many of those
 
   /// Around the target's pixels, and at least around its centre.
   [[nodiscard]] Box target_box() const;
