@@ -13,6 +13,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno)
+# GCC 12 sees a use after free in Eigen's resize, where there is none.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 set(HDF5_PREFER_PARALLEL ON)

@@ -25,6 +25,8 @@ target_link_libraries(skysharp_core PUBLIC Eigen3::Eigen)
 target_compile_definitions(skysharp_core PUBLIC
   EIGEN_DONT_PARALLELIZE SKYSHARP_VERSION="${PROJECT_VERSION}")
 
+# Highway includes this file repeatedly, so it cannot be joined with others.
+set_source_files_properties(nn/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(skysharp_nn PRIVATE .)
 target_include_directories(skysharp_nn SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 # The kernels keep vectors in arrays, which those of a length set at run time cannot be.

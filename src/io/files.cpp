@@ -61,6 +61,12 @@ void synchronise(const Path& path) {
   if (error != 0) throw std::system_error(error, std::generic_category(), path);
 }
 
+void start_writeback(const Path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);  // A hint, whose failure is harmless.
+  close(descriptor);
+}
+
 void publish(const Path& from, const Path& to) {
   synchronise(from);
   rename(from, to);

@@ -32,14 +32,17 @@ Eigen::ArrayXd make_rejected() {
 
 float sure_lambda(const Image& power, const Image& ratio, const Image& multiplicity,
                   float caution) {
-  Eigen::Array<double, 2, kBins> pooled = decltype(pooled)::Zero();
+  // Neighbouring modes tend to share a bin, so they take turns between two sets of sums.
+  Eigen::Array<float, 4, kBins> pooled = decltype(pooled)::Zero();
   for (Index i = 0; i < power.size(); ++i) {
-    pooled.col(bin_of(ratio(i))) += Eigen::Array2d(power(i), 1) * multiplicity(i);
+    float* const sums = &pooled(2 * (i % 2), bin_of(ratio(i)));
+    sums[0] += power(i) * multiplicity(i);
+    sums[1] += multiplicity(i);
   }
-  const Eigen::Array<double, kBins, 1> powers = pooled.row(0);
-  const Eigen::Array<double, kBins, 1> costs = 2 * caution * pooled.row(1);
+  const Eigen::Array<float, kBins, 1> powers = pooled.row(0) + pooled.row(2);
+  const Eigen::Array<float, kBins, 1> costs = 2 * caution * (pooled.row(1) + pooled.row(3));
 
-  static const Eigen::ArrayXd kRejected = make_rejected();
+  static const Eigen::ArrayXf kRejected = make_rejected().max(1e-12).cast<float>();
   Eigen::Array<double, kLambdas, 1> risk;
   for (Index i = 0; i < kLambdas; ++i) {
     const auto rejected = kRejected.segment<kBins>(2 * i);

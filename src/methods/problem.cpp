@@ -142,13 +142,24 @@ math::Spectrum Problem::sky_of(const Image& restored) const {
 Image Problem::reconciled(const Image& restored) const {
   /// Holds back the lowest frequencies too, where a faint object's residual is only noise.
   constexpr float kFloor = 5;
-  const math::Spectrum residual = data_ - sky_of(restored) * whitened_psf_;
+  const math::Spectrum predicted = sky_of(restored) * whitened_psf_;
+  const math::Spectrum residual = data_ - predicted;
   const Image penalty = penalty_of(Penalty::smooth) + kFloor;
   const float lambda =
       math::sure_lambda(residual.abs2() * (1 / observed_pixels_), psf_power_ / penalty,
                         frequencies_->multiplicity, kCaution);
-  return restored + window_of(whitened_psf_.conjugate() * residual,
-                              frequencies_->target / (psf_power_ + lambda * penalty));
+  Image gain = frequencies_->target / (psf_power_ + lambda * penalty);
+
+  // The data's sum is the better total flux at both ends: where it is more exact than a network,
+  // and where there may be no object, so that any prior would bias the flux upwards.
+  constexpr float kFluxError = 0.01F;
+  constexpr float kSureDetection = 6;
+  const float error_over_noise = std::norm(kFluxError * predicted(0)) / observed_pixels_;
+  const float doubt =
+      std::min((kSureDetection - std::sqrt(mean_over_modes(predicted.abs2()))) / 2, 1.F);
+  const float trust = std::max(error_over_noise / (1 + error_over_noise), doubt);
+  gain(0) = std::max(gain(0), trust / (psf_power_(0) + 1e-6F));
+  return restored + window_of(whitened_psf_.conjugate() * residual, gain);
 }
 
 Fit Problem::fit(const Image& restored) const {

@@ -56,7 +56,7 @@ Encoding pack(const std::array<Image, kImagePlanes>& planes,
   return encoding;
 }
 
-Encoding encode(const Problem& problem) {
+Encoding encode_for_sharpnet(const Problem& problem) {
   const float lambda = problem.sure_lambda(Penalty::smooth, kCaution);
   const Problem::Filter smooth = problem.filter(Penalty::smooth, lambda);
   const Problem::Filter sharp = problem.filter(Penalty::smooth, lambda / kSharp);
@@ -97,7 +97,7 @@ Encoding encode(const Problem& problem) {
 
 }  // namespace
 
-const Preprocessing kSharpnetPreprocessing{"sharpnet", kFold, kChannels, encode};
+const Preprocessing kSharpnetPreprocessing{"sharpnet", kFold, kChannels, encode_for_sharpnet};
 
 Restorer make_sharpnet_restorer(const Settings& settings) {
   return [network = make_network_restorer(settings)](const Problem& problem) {

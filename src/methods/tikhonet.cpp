@@ -22,7 +22,7 @@ Box reference_region(const Problem& problem) {
   return region;
 }
 
-Encoding encode(const Problem& problem) {
+Encoding encode_for_tikhonet(const Problem& problem) {
   const Box region = reference_region(problem);
   const float lambda = region == problem.window()
                            ? problem.sure_lambda(Penalty::identity)
@@ -39,6 +39,6 @@ Encoding encode(const Problem& problem) {
 
 }  // namespace
 
-const Preprocessing kTikhonetPreprocessing{"tikhonet", 1, 1, encode};
+const Preprocessing kTikhonetPreprocessing{"tikhonet", 1, 1, encode_for_tikhonet};
 
 }  // namespace skysharp::methods

@@ -19,6 +19,7 @@ constexpr const char* kLock = "lock";
 
 /// Rows gathered before the columns are written, so that tiny fields share their writes.
 constexpr std::size_t kBatchRows = 32768;
+constexpr std::size_t kWritebackBytes = 4 << 20;
 
 }  // namespace
 
@@ -94,6 +95,10 @@ void Output::write(std::int64_t unit, std::span<const Row> rows, std::span<const
                          static_cast<std::int64_t>(next - first), &stamps[first * pixels]);
   }
   written_.push_back(unit);
+  unflushed_bytes_ += stamps.size_bytes();
+  if (unflushed_bytes_ < kWritebackBytes) return;
+  unflushed_bytes_ = 0;
+  io::start_writeback(folder_ / kResults);
 }
 
 void Output::checkpoint(const Timings& spent) {

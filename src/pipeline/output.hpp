@@ -57,6 +57,7 @@ class Output {
   std::optional<io::Hdf5File> staging_;
   std::vector<std::byte> finished_;
   std::vector<std::int64_t> written_;
+  std::size_t unflushed_bytes_ = 0;
   std::vector<Timings> timings_;
 };
 

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "skysharp/core/image.hpp"
 
 namespace skysharp::sim {
+
+inline constexpr double kPi = std::numbers::pi;
 
 struct Ellipse {
   double radius;  ///< the geometric mean of the two semi-axes

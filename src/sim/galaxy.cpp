@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <numbers>
 
 #include "ellipse.hpp"
 #include "skysharp/sim/sky.hpp"
@@ -10,7 +9,6 @@
 namespace skysharp::sim {
 namespace {
 
-constexpr double kPi = std::numbers::pi;
 constexpr double kStep = 0.5;
 
 float narrow(double value) { return static_cast<float>(value); }

@@ -10,7 +10,6 @@
 namespace skysharp::sim {
 namespace {
 
-constexpr double kPi = std::numbers::pi;
 constexpr Index kFineSize = 2 * kPsfSize + 1;
 constexpr Index kPupilSize = 56;
 

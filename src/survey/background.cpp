@@ -87,12 +87,12 @@ Image sums_of_nine(const Image& values) {
 /// Discards the blocks on and around objects, whose wings are too faint to be clipped one by one.
 /// Dark patches go too, or any structure in the sky would bias it low.
 Image without_objects(const Image& means, const Image& sky) {
-  constexpr float kObjectSigmas = 4;
+  constexpr float kPatchSigmas = 4;
   const Image excess = sums_of_nine(means.isFinite().select(means - sky, 0));
   const Image sample =
       excess(Eigen::seq(0, excess.rows() - 1, 3), Eigen::seq(0, excess.cols() - 1, 3));
   const float level = math::median(sample);
-  const float limit = kObjectSigmas * (level - math::quantile(sample, kOneSigmaBelow));
+  const float limit = kPatchSigmas * (level - math::quantile(sample, kOneSigmaBelow));
   return (sums_of_nine(((excess - level).abs() > limit).cast<float>()) > 0).select(kMissing, means);
 }
 

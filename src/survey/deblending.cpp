@@ -98,9 +98,14 @@ Isolated isolate(const ImageView& pixels, const Noise& noise, const Segments& se
   }
   // A step in the shares would be sharper than the PSF, and would ring.
   const Image share = (smoothed(Image(light - others)) / smoothed(light)).max(0.F).min(1.F);
-  result.pixels =
-      share * result.pixels +
-      (1 - share.square()).sqrt() * math::draw_noise(random, window.rows, window.cols, noise);
+  const Image lost = (1 - share.square()).sqrt();
+  result.pixels *= share;
+  if (noise.white()) {  // Most pixels need none, and drawing it is slow.
+    for (Index i = 0; i < lost.size(); ++i)
+      result.pixels(i) += lost(i) > 0 ? lost(i) * noise.sigma * random.normal() : 0;
+  } else {
+    result.pixels += lost * math::draw_noise(random, window.rows, window.cols, noise);
+  }
   result.neighbour_light =
       ((light - others) * others).sum() / std::max(((light - others) * light).sum(), 1e-30F);
   return result;

@@ -49,6 +49,25 @@ Index climb(const Image& image, Index pixel) {
   return pixel;
 }
 
+Box box_of(const Labels& labels, int object) {
+  Eigen::ArrayXi in_cols = Eigen::ArrayXi::Zero(labels.cols());
+  Box rows;
+  for (Index row = 0; row < labels.rows(); ++row) {
+    int in_row = 0;
+    for (Index col = 0; col < labels.cols(); ++col) {
+      const int match = labels(row, col) == object ? 1 : 0;
+      in_row |= match;
+      in_cols[col] |= match;
+    }
+    if (in_row != 0) rows = rows | Box{row, 0, 1, 1};
+  }
+  Box box;
+  for (Index col = 0; col < labels.cols(); ++col) {
+    if (in_cols[col] != 0) box = box | Box{rows.top, col, rows.rows, 1};
+  }
+  return box;
+}
+
 /// Basins of a watershed, which merge as the level falls unless they are separate objects.
 class Flood {
  public:
@@ -70,7 +89,8 @@ class Flood {
     out_.labels = Labels::Constant(image_.rows(), image_.cols(), Segments::kSky);
     for (const std::uint64_t key : lit_pixels()) {
       const Index pixel = static_cast<std::uint32_t>(key);
-      visit(pixel, seed_of(pixel));
+      if (seed_of(pixel) != Segments::kSky || !join_only_neighbour(pixel))
+        visit(pixel, seed_of(pixel));
     }
     number_objects();
   }
@@ -83,12 +103,14 @@ class Flood {
 
   /// Brightest first: a positive float's bits sort as it does. The low half is the pixel.
   [[nodiscard]] std::vector<std::uint64_t> lit_pixels() const {
-    std::vector<std::uint64_t> keys;
+    std::vector<std::uint64_t> keys(image_.size());
     const float level = kFloodSigmas * out_.smooth_sigma;
+    std::size_t count = 0;
     for (Index i = 0; i < image_.size(); ++i) {
-      if (image_(i) > level)
-        keys.push_back(std::uint64_t{~std::bit_cast<std::uint32_t>(image_(i))} << 32U | i);
+      keys[count] = std::uint64_t{~std::bit_cast<std::uint32_t>(image_(i))} << 32U | i;
+      count += image_(i) > level ? 1 : 0;
     }
+    keys.resize(count);
     std::ranges::sort(keys);
     return keys;
   }
@@ -104,6 +126,24 @@ class Flood {
   }
   [[nodiscard]] bool catalogued(int basin) const { return basin < std::ssize(out_.centres); }
   [[nodiscard]] float height(int basin) const { return image_(basins_[basin].peak); }
+
+  /// The usual case, without branches on the neighbours: the pixel touches just one basin.
+  bool join_only_neighbour(Index pixel) {
+    const auto cols = static_cast<std::uint32_t>(image_.cols());
+    const std::uint32_t col = static_cast<std::uint32_t>(pixel) % cols;
+    if (pixel < cols || pixel + cols >= image_.size() || col == 0 || col + 1 == cols) return false;
+    int highest = Segments::kSky;
+    auto lowest = static_cast<std::uint32_t>(Segments::kSky);
+    for (const Index centre : {pixel - cols, pixel, pixel + cols}) {
+      for (Index next = centre - 1; next <= centre + 1; ++next) {
+        highest = std::max(highest, out_.labels(next));
+        lowest = std::min(lowest, static_cast<std::uint32_t>(out_.labels(next)));
+      }
+    }
+    if (highest == Segments::kSky || highest != static_cast<int>(lowest)) return false;
+    out_.labels(pixel) = root(highest);
+    return true;
+  }
 
   void visit(Index pixel, int seed) {
     Index highest = -1;
@@ -167,32 +207,25 @@ Image smoothed(const ImageView& pixels) {
 }
 
 Box Segments::blend_box() const {
-  std::vector<Box> boxes(centres.size());
+  const Box target = target_box();
   std::vector<char> touches(centres.size());
-  for (Index row = 0; row < labels.rows(); ++row) {
-    for (Index col = 0; col < labels.cols(); ++col) {
-      const int label = labels(row, col);
-      if (label > 0) boxes[label] = boxes[label] | Box{row, col, 1, 1};
-      if (label != 0 || smooth(row, col) < kTouchSigmas * smooth_sigma) continue;
-      for_each_neighbour(smooth, row * labels.cols() + col,
-                         [&](Index next) { touches[std::max(labels(next), 0)] = 1; });
+  const Box around = target.grown(1) & Box::of(labels);
+  for (Index row = around.top; row < around.bottom(); ++row) {
+    for (Index col = around.left; col < around.right(); ++col) {
+      if (labels(row, col) <= 0 || smooth(row, col) < kTouchSigmas * smooth_sigma) continue;
+      if ((crop(labels, Box::around(row, col, 3, 3) & around) == 0).any())
+        touches[labels(row, col)] = 1;
     }
   }
-  Box blend = target_box();
-  for (std::size_t object = 1; object < boxes.size(); ++object) {
-    if (touches[object] != 0) blend = blend | boxes[object];
+  Box blend = target;
+  for (int object = 1; object < std::ssize(touches); ++object) {
+    if (touches[object] != 0) blend = blend | box_of(labels, object);
   }
   return blend;
 }
 
 Box Segments::target_box() const {
-  Box box{std::lround(centres[0].row), std::lround(centres[0].col), 1, 1};
-  for (Index row = 0; row < labels.rows(); ++row) {
-    for (Index col = 0; col < labels.cols(); ++col) {
-      if (labels(row, col) == 0) box = box | Box{row, col, 1, 1};
-    }
-  }
-  return box;
+  return box_of(labels, 0) | Box{std::lround(centres[0].row), std::lround(centres[0].col), 1, 1};
 }
 
 Image Segments::target_support(const Box& window) const {

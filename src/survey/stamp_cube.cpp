@@ -12,7 +12,7 @@
 namespace skysharp::survey {
 namespace {
 
-constexpr Index kWindowMargin = 2;
+constexpr Index kStampMargin = 2;
 
 Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
   Cutout cutout{.ready_cut = true};
@@ -26,7 +26,7 @@ Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
   Observation& observation = cutout.observation;
   observation.pixels = std::move(pixels);
   if (!set_noise(cutout, std::move(estimate.noise))) return cutout;
-  cutout.window = window_around(find_light(observation.pixels, observation.noise), kWindowMargin,
+  cutout.window = window_around(find_light(observation.pixels, observation.noise), kStampMargin,
                                 Box::of(observation.pixels));
   note_missing(cutout, crop(observation.pixels, cutout.window & Box::of(observation.pixels)));
   return cutout;

@@ -21,6 +21,8 @@ void write_all(const Path& file, const std::string& text);
 
 /// Returns when the file or folder is on disk.
 void synchronise(const Path& path);
+/// Starts to write the file's changes to disk, so that a later flush has little left to wait for.
+void start_writeback(const Path& path);
 /// Renames a finished file once it is on disk, so that `to` is always whole, even after a crash.
 void publish(const Path& from, const Path& to);
 

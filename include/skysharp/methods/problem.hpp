@@ -63,7 +63,7 @@ class Problem {
   [[nodiscard]] float sharpness(const Filter& filter) const;
 
   /// Adds to a restoration the Tikhonov solution of what it leaves unexplained, as far as SURE
-  /// finds that significant. It changes only bright objects, whose coarse structure the data fix
+  /// finds that significant. That matters for bright objects, whose coarse structure the data fix
   /// more exactly than a network can.
   [[nodiscard]] Image reconciled(const Image& restored) const;
 
