@@ -186,7 +186,7 @@ class TextTable final : public Table {
         return std::ranges::count_if(split(lines[row].text, candidate), is_number) >= 2;
       });
       if (delimiter == kDelimiters.end()) continue;
-      // Names that are not commented out come first. A row of units may lie below them.
+      // Names that are not commented out come first.
       for (const bool commented : {false, true}) {
         for (std::size_t above = row; above-- > row - std::min(row, kFarthestHeader);) {
           if (lines[above].comment() != commented) continue;
@@ -222,8 +222,9 @@ class TextTable final : public Table {
 
   bool try_names(const Line& line, char delimiter, std::size_t width) {
     const Cells names = split(line.uncommented(), delimiter);
-    const auto named =
-        std::ranges::count_if(names, [](std::string_view cell) { return !cell.empty(); });
+    const auto named = std::ranges::count_if(names, [](std::string_view cell) {
+      return cell.find_first_not_of("-= ") != std::string_view::npos;
+    });
     const bool fits = names.size() == width || (delimiter != ' ' && !line.comment());
     if (named < 2 || !fits || std::ranges::any_of(names, is_number)) return false;
     delimiter_ = delimiter;

@@ -39,17 +39,14 @@ std::unique_ptr<Operator> make_operator(const Layer& layer, Workspace& workspace
 }
 
 /// The first layer that writes a tensor, and the last that reads it.
-struct Lifetime {
-  std::size_t first = 0;
-  std::size_t last = 0;
-};
+using Lifetime = std::pair<std::size_t, std::size_t>;
 
 std::vector<Lifetime> find_lifetimes(const Architecture& architecture) {
   std::vector<Lifetime> lifetimes(architecture.tensors.size());
   for (std::size_t i = 0; const Layer& layer : architecture.layers) {
     if (layer.output.first == 0) lifetimes[layer.output.tensor].first = i;
-    lifetimes[layer.output.tensor].last = i;
-    for (const Slice& input : layer.inputs) lifetimes[input.tensor].last = i;
+    lifetimes[layer.output.tensor].second = i;
+    for (const Slice& input : layer.inputs) lifetimes[input.tensor].second = i;
     ++i;
   }
   return lifetimes;
@@ -69,7 +66,7 @@ std::vector<Place> place_tensors(const Workspace& workspace,
     const std::size_t born = lifetimes[places.size()].first;
     std::ptrdiff_t start = 0;
     for (std::size_t other = 0; other < places.size(); ++other) {
-      const bool in_use = workspace.mode != Mode::inference || lifetimes[other].last >= born;
+      const bool in_use = workspace.mode != Mode::inference || lifetimes[other].second >= born;
       if (in_use && start < places[other].end && places[other].start < start + size) {
         start = places[other].end;
         other = -1;  // The new place may overlap any of them.

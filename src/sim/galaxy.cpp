@@ -151,9 +151,18 @@ Image elliptical_galaxy(Random& random, const Grid& grid, double radius) {
   return spheroid(grid, ellipse, random.log_uniform(0.5, 5));
 }
 
+Image regular_galaxy(Random& random, const Grid& grid, double radius) {
+  const Ellipse body{radius, random.uniform(0.3, 1), random.uniform(0, kPi)};
+  if (random.chance(0.4)) return spheroid(grid, body, random.uniform(1, 4));
+  const Ellipse bulge{radius * random.log_uniform(0.15, 0.7),
+                      random.uniform(std::max(body.axis_ratio, 0.5), 1), body.angle};
+  const float ratio = narrow(random.log_uniform(0.08, 1.5));
+  return spheroid(grid, body, 1) + ratio * spheroid(grid, bulge, random.uniform(1.5, 4.5));
+}
+
 }  // namespace
 
-Sky Sky::galaxy(Random& random, Index size, double row, double col, double radius) {
+Sky Sky::galaxy(Random& random, Index size, double row, double col, double radius, bool regular) {
   Image fine = Image::Zero(2 * size, 2 * size);
   const auto side = static_cast<Index>((18 * radius + 8) / kStep);
   const Box box =
@@ -166,15 +175,15 @@ Sky Sky::galaxy(Random& random, Index size, double row, double col, double radiu
         .max(0.F)
         .square();
   };
-  const Image light = random.chance(0.2) ? elliptical_galaxy(random, grid, radius)
-                                         : disc_galaxy(random, grid, radius);
+  const auto draw = regular ? regular_galaxy : random.chance(0.2) ? elliptical_galaxy : disc_galaxy;
+  const Image light = draw(random, grid, radius);
   crop(fine, box) = normalised(light * outer(fade(grid.y), fade(grid.x)));
 
   const math::Spectrum wide = math::fft(fine);
   Sky sky{math::Spectrum(size, size / 2 + 1)};
   sky.spectrum << wide.topLeftCorner(size / 2, size / 2 + 1),
       wide.bottomLeftCorner(size / 2, size / 2 + 1);
-  if (random.chance(0.2)) {  // Not every galaxy has structure down to the pixel.
+  if (!regular && random.chance(0.2)) {  // Not every galaxy has structure down to the pixel.
     sky.spectrum *= math::frequencies(size, size).gaussian(random.uniform(0.2, 1));
   }
   return sky;

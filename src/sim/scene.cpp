@@ -19,11 +19,12 @@ class Stage {
         stamp_(Box::around(grid_ / 2, grid_ / 2, size, size)) {}
 
   /// A source within `scatter` pixels of the centre on each axis; a star if `radius` is 0.
-  [[nodiscard]] Sky source(double scatter, double radius) const {
+  [[nodiscard]] Sky source(double scatter, double radius, bool regular = false) const {
     const Index centre = grid_ / 2;
     const double row = static_cast<double>(centre) + random_.uniform(-scatter, scatter);
     const double col = static_cast<double>(centre) + random_.uniform(-scatter, scatter);
-    return radius == 0 ? Sky::star(grid_, row, col) : Sky::galaxy(random_, grid_, row, col, radius);
+    return radius == 0 ? Sky::star(grid_, row, col)
+                       : Sky::galaxy(random_, grid_, row, col, radius, regular);
   }
 
   /// Larger galaxies get larger windows.
@@ -110,7 +111,8 @@ double draw_radius(Random& random, double typical) {
 
 Scene draw_galaxy_scene(Random& random, Index size, const Image& psf, double snr) {
   const Stage stage(random, size);
-  return stage.observe(stage.source(1.5, draw_radius(random, 3.5)), psf, snr, {});
+  const bool regular = random.chance(0.5);
+  return stage.observe(stage.source(1.5, draw_radius(random, 3.5), regular), psf, snr, {});
 }
 
 Scene draw_varied_scene(Random& random, Index size, const Image& psf, double snr) {

@@ -15,10 +15,13 @@ namespace {
 
 /// A pixel this many times noisier than the quietest is how some maps mark a bad one.
 constexpr float kUselessNoise = 1e4F;
+/// Bounds the memory that a compressed image takes, to about 100 MB.
+constexpr Index kBandWidth = 24'000;
 
 }  // namespace
 
-Exposure::Plane::Plane(const Path& path)
+template <class Value>
+Exposure::Plane<Value>::Plane(const Path& path)
     : location(io::Location::parse(path)), hdu(location, io::FitsHdu::Kind::image) {
   std::vector axes = hdu.axes();
   if (axes.size() < 2 || axes.size() > 4 || (axes.size() == 4 && axes[3] != 1)) {
@@ -39,21 +42,38 @@ Exposure::Plane::Plane(const Path& path)
 }
 
 template <class Value>
-Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> Exposure::Plane::read(
-    const Box& part) const {
-  Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> pixels(part.rows, part.cols);
-  hdu.read_box(location.plane.value_or(0), part, pixels.data());
-  return pixels;
+typename Exposure::Plane<Value>::Pixels Exposure::Plane<Value>::read(const Box& part) const {
+  const auto fetch = [&](const Box& wanted, Pixels& pixels) {
+    pixels.resize(wanted.rows, wanted.cols);
+    hdu.read_box(location.plane.value_or(0), wanted, pixels.data());
+  };
+  // fpack compresses whole rows by default. Keeping a band of them saves unpacking each row again
+  // for every tile along it.
+  const bool in_rows = hdu.number("ZNAXIS1") &&
+                       hdu.number("ZTILE1").value_or(box.cols) > static_cast<double>(part.cols);
+  Pixels pixels;
+  if (!in_rows) {
+    fetch(part, pixels);
+    return pixels;
+  }
+  if (!band_box.contains(part)) {
+    const Box wanted =
+        Box{part.top, part.left / kBandWidth * kBandWidth, part.rows, kBandWidth + part.cols} & box;
+    band_box = {};
+    fetch(wanted, band);
+    band_box = wanted;
+  }
+  return crop(band, part.within(band_box));
 }
 
 Exposure::Exposure(const FieldSettings& settings)
     : settings_(settings),
       image_(settings.image),
       box_(image_.box),
-      weight_(open_map(settings.weight)),
-      mask_(open_map(settings.mask)),
-      segmentation_(open_map(settings.segmentation)),
-      background_(open_map(settings.background)),
+      weight_(open_map<float>(settings.weight)),
+      mask_(open_map<std::int64_t>(settings.mask)),
+      segmentation_(open_map<std::int64_t>(settings.segmentation)),
+      background_(open_map<float>(settings.background)),
       wcs_(io::Wcs::parse(image_.hdu.cards(), name())),
       saturation_(static_cast<float>(settings.saturation > 0
                                          ? settings.saturation
@@ -63,9 +83,10 @@ Exposure::Exposure(const FieldSettings& settings)
   }
 }
 
-std::optional<Exposure::Plane> Exposure::open_map(const Path& path) const {
+template <class Value>
+std::optional<Exposure::Plane<Value>> Exposure::open_map(const Path& path) const {
   if (path.empty()) return std::nullopt;
-  const Plane map(path);
+  const Plane<Value> map(path);
   if (map.box != box_) {
     throw InputError(map.hdu.name(),
                      fmt::format("is {} x {} pixels, and {} is {} x {}", map.box.cols, map.box.rows,
@@ -75,7 +96,7 @@ std::optional<Exposure::Plane> Exposure::open_map(const Path& path) const {
 }
 
 void Exposure::read_noise_map(Tile& tile) const {
-  Image& map = tile.noise_map = weight_->read<float>(tile.box);
+  Image& map = tile.noise_map = weight_->read(tile.box);
   const std::string& type = settings_.weight_type;
   if (type == "variance") map = map.sqrt();
   if (type == "invvar" || type == "relative") map = map.sqrt().inverse();
@@ -95,7 +116,7 @@ void Exposure::discard_bad_pixels(Tile& tile) const {
     std::uint64_t bad_bits = settings_.mask_bits.empty() ? ~std::uint64_t{0} : 0;
     for (const std::int64_t position : settings_.mask_bits)
       bad_bits |= std::uint64_t{1} << position;
-    const auto flags = mask_->read<std::int64_t>(tile.box);
+    const auto flags = mask_->read(tile.box);
     for (Index i = 0; i < flags.size(); ++i) {
       tile.pixels(i) =
           (static_cast<std::uint64_t>(flags(i)) & bad_bits) == 0 ? tile.pixels(i) : kMissing;
@@ -105,7 +126,7 @@ void Exposure::discard_bad_pixels(Tile& tile) const {
 }
 
 Tile Exposure::read(const Box& box) const {
-  Tile tile{box, image_.read<float>(box)};
+  Tile tile{box, image_.read(box)};
   if (saturation_ > 0 && largest_magnitude(tile.pixels) >= saturation_) {
     tile.saturated = tile.pixels >= saturation_;
     tile.pixels = tile.saturated.select(kMissing, tile.pixels);
@@ -115,7 +136,7 @@ Tile Exposure::read(const Box& box) const {
   tile.unit = rescale(tile.pixels);
   tile.declared_sigma /= static_cast<float>(tile.unit);
   if (background_) {
-    tile.sky = background_->read<float>(box) / static_cast<float>(tile.unit);
+    tile.sky = background_->read(box) / static_cast<float>(tile.unit);
   } else if (settings_.sky == "estimate") {
     tile.sky = estimate_background(tile.pixels, settings_.sky_cell);
   }
@@ -131,8 +152,7 @@ Tile Exposure::read(const Box& box) const {
                 : estimate_noise(crop(tile.pixels, sample));
     if (std::isfinite(tile.noise.sky)) break;
   }
-  if (segmentation_)
-    tile.segmentation = segmentation_->read<std::int64_t>(box).cast<std::int32_t>();
+  if (segmentation_) tile.segmentation = segmentation_->read(box).cast<std::int32_t>();
   return tile;
 }
 

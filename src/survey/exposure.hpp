@@ -40,28 +40,32 @@ class Exposure {
   [[nodiscard]] Tile read(const Box& box) const;
 
  private:
+  template <class Value>
   struct Plane {
+    using Pixels = Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
     explicit Plane(const Path& path);
-    template <class Value>
-    [[nodiscard]] Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> read(
-        const Box& part) const;
+    [[nodiscard]] Pixels read(const Box& part) const;
 
     io::Location location;
     io::FitsHdu hdu;
     Box box;
+    mutable Box band_box;
+    mutable Pixels band;
   };
 
-  [[nodiscard]] std::optional<Plane> open_map(const Path& path) const;
+  template <class Value>
+  [[nodiscard]] std::optional<Plane<Value>> open_map(const Path& path) const;
   void discard_bad_pixels(Tile& tile) const;
   void read_noise_map(Tile& tile) const;
 
   FieldSettings settings_;
-  Plane image_;
+  Plane<float> image_;
   Box box_;
-  std::optional<Plane> weight_;
-  std::optional<Plane> mask_;
-  std::optional<Plane> segmentation_;
-  std::optional<Plane> background_;
+  std::optional<Plane<float>> weight_;
+  std::optional<Plane<std::int64_t>> mask_;
+  std::optional<Plane<std::int64_t>> segmentation_;
+  std::optional<Plane<float>> background_;
   std::optional<io::Wcs> wcs_;
   float saturation_;
 };

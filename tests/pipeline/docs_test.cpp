@@ -28,8 +28,8 @@ TEST(Docs, NameEveryOptionOfRun) {
 }
 
 TEST(Docs, RecipesAreValid) {
-  for (const char* name :
-       {"sharpnet-1.toml", "sharpnet-2.toml", "tikhonet-1.toml", "tikhonet-2.toml"}) {
+  for (const char* name : {"sharpnet-1.toml", "sharpnet-2.toml", "tikhonet-1.toml",
+                           "tikhonet-2.toml", "tikhonet-3.toml"}) {
     pipeline::TrainSettings settings;
     EXPECT_EQ(refusal([&] {
                 load_toml(Path(SKYSHARP_SOURCE) / "config" / name, settings.options());

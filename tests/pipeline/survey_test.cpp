@@ -1,5 +1,6 @@
 // The forms in which surveys deliver their data, on a small scene of known galaxies.
 
+#include <fitsio.h>
 #include <fmt/format.h>
 
 #include "skysharp/core/flags.hpp"
@@ -145,6 +146,25 @@ TEST_F(Survey, ObjectsThatShareASegmentStaySeparate) {
   io::write_all("objects.csv", "x,y\n61.3,201.4\n74,201\n");
   EXPECT_THAT(run("--segmentation segments.fits").column("flux"),
               Pointwise(DoubleNear(0.05 * kFlux), {kFlux, 3 * kFlux}));
+}
+
+TEST_F(Survey, CompressedRowsGiveWhatPlainPixelsGive) {
+  Image wide = 50 + kSigma * noise(kSide, 2000, 4);
+  wide.rightCols(kSide) = image_;
+  wide = (8 * wide).round();
+  write_image("image.fits", wide);
+  fitsfile* file = nullptr;
+  int status = 0;
+  std::array<long, 2> axes{wide.cols(), wide.rows()};
+  Eigen::ArrayXi counts = Eigen::ArrayXf::Map(wide.data(), wide.size()).cast<int>();
+  fits_create_file(&file, "image.fits.fz[compress]", &status);
+  fits_create_img(file, LONG_IMG, 2, axes.data(), &status);
+  fits_write_img(file, TINT, 1, counts.size(), counts.data(), &status);
+  ASSERT_EQ(fits_close_file(file, &status), 0);
+  io::write_all("objects.csv", "x,y\n100,100\n1805,201\n900,30\n");
+  EXPECT_EQ(
+      run("--segmentation image.fits.fz", "--image image.fits.fz --catalog objects.csv").digest(),
+      run("--segmentation image.fits").digest());
 }
 
 TEST_F(Survey, TheSkyMayBeGivenOrAbsent) {

@@ -13,8 +13,10 @@ struct Sky {
   /// A point source of unit flux.
   static Sky star(Index size, double row, double col);
   /// A galaxy of unit flux and about that half-light radius: an elliptical, or a disc that may
-  /// have a bulge, a bar, arms, clumps and knots.
-  static Sky galaxy(Random& random, Index size, double row, double col, double radius);
+  /// have a bulge, a bar, arms, clumps and knots. A `regular` one is only a bulge, with or without
+  /// a disc.
+  static Sky galaxy(Random& random, Index size, double row, double col, double radius,
+                    bool regular = false);
 
   [[nodiscard]] Image through(const ImageView& psf) const;
   /// What a perfect restoration gives.
