@@ -11,7 +11,7 @@ Image white_noise(Random& random, Index rows, Index cols) {
 }
 
 Image draw_noise(Random& random, Index rows, Index cols, const Noise& noise) {
-  const Image white = noise.sigma * white_noise(random, rows, cols);
+  Image white = noise.sigma * white_noise(random, rows, cols);
   if (noise.white()) return white;
   const Image whitening = transfer_function(noise.whitener, rows, cols).abs2().sqrt();
   return inverse_fft(fft(white), whitening.max(Noise::kWeakestWhitening).inverse());

@@ -48,7 +48,7 @@ template <int kRows>
 HWY_INLINE void multiply_from(const Product& product, int first) {
   for (; product.rows - first >= kRows; first += kRows) {
     const int after = product.rows - first - kRows;
-    if (after > 0 && after < kRows - 2) break;
+    if (after > 0 && after + 2 < kRows) break;
     multiply_rows<kRows>(product, first);
   }
   if constexpr (kRows > 1) {

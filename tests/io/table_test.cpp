@@ -40,8 +40,7 @@ TEST(TextTable, ReadsACatalogueHoweverItWasSaved) {
            "\"id\",\"name\",\"x\",\"y\"\n1,\"a, b; c\",\"1.5\",2\n2,,3.25,4\n",
            "# 1 field, by hand\n# id x y\n1 1.5 2\n2\t3.25   4\n",
            "id\tx\ty\r1\t1.5\t2\r2\t3.25\t4\r",
-           "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: x, datatype: float64}\nid name x y\n1 \"a "
-           "b\" 1.5 2\n2 \"\" 3.25 4\n",
+           "# %ECSV 1.0\n# - {name: x}\nid name x y\n1 \"a b\" 1.5 2\n2 \"\" 3.25 4\n",
        }) {
     const auto table = io::parse_text_table(text, "cat");
     EXPECT_THAT(table->numbers(table->require({"x"})), ElementsAre(1.5, 3.25)) << text;

@@ -27,7 +27,7 @@ TEST(Docs, NameEveryOptionOfRun) {
     EXPECT_NE(text.find("--" + option.name), std::string::npos) << option.name;
 }
 
-TEST(Docs, RecipesAreValid) {
+TEST(Docs, TheRecipesAreValid) {
   for (const char* name : {"sharpnet-1.toml", "sharpnet-2.toml", "tikhonet-1.toml",
                            "tikhonet-2.toml", "tikhonet-3.toml"}) {
     pipeline::TrainSettings settings;

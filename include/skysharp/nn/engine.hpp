@@ -31,7 +31,7 @@ struct Extent {
   int rows = 0;
   int cols = 0;
 
-  auto operator<=>(const Extent&) const = default;
+  auto operator<=>(const Extent&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// Runs one network, forwards and backwards, on the calling thread. It owns all of its scratch
