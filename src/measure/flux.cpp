@@ -4,16 +4,12 @@ namespace skysharp::measure {
 
 float aperture_flux(const ImageView& data, const ImageView& reconvolved, float restored_flux) {
   /// The surface brightness at which the aperture has half its weight.
-  constexpr float kEdge = 0.02F;
+  constexpr float kEdge = 0.01F;
   /// Bounds the correction for an object that is lost in the noise.
   constexpr float kLeastEnclosed = 0.8F;
-  /// How far the sky under an object may be from the smooth sky, through sources too faint to see.
-  constexpr float kSkyError = 0.04F;
   const Image aperture = reconvolved.abs() / (reconvolved.abs() + kEdge);
   Image residual = data - reconvolved;
   if (!all_finite(residual)) residual = residual.isFinite().select(residual, 0);
-  const Image outside = 1 - aperture;
-  residual -= (outside * residual).sum() / (outside.sum() + 1 / (kSkyError * kSkyError));
   const float enclosed = restored_flux > 0 ? (aperture * reconvolved).sum() / restored_flux : 1;
   return restored_flux + (aperture * residual).sum() / std::clamp(enclosed, kLeastEnclosed, 1.F);
 }

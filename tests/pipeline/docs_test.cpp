@@ -28,11 +28,13 @@ TEST(Docs, NameEveryOptionOfRun) {
 }
 
 TEST(Docs, TheRecipesAreValid) {
-  for (const char* name : {"sharpnet-1.toml", "sharpnet-2.toml", "tikhonet-1.toml",
-                           "tikhonet-2.toml", "tikhonet-3.toml"}) {
+  for (const std::filesystem::directory_entry& entry :
+       std::filesystem::directory_iterator(SKYSHARP_SOURCE "/config")) {
+    const Path& recipe = entry.path();
+    if (recipe.stem() == "survey") continue;
     pipeline::TrainSettings settings;
     EXPECT_EQ(refusal([&] {
-                load_toml(Path(SKYSHARP_SOURCE) / "config" / name, settings.options());
+                load_toml(recipe, settings.options());
                 validate(settings.options());
               }),
               "");

@@ -7,7 +7,7 @@ namespace skysharp::measure {
 /// The total flux, from the data in a soft aperture that covers the reconvolved restoration. The
 /// restoration, whose sum is `restored_flux`, accounts only for the light that the aperture misses
 /// and for missing pixels, so neither a network's prior nor an error in the PSF's width biases the
-/// result much. The pixels outside the aperture refine the sky. All are in units of the noise's
+/// result much. All are in units of the noise's
 /// sigma.
 float aperture_flux(const ImageView& data, const ImageView& reconvolved, float restored_flux);
 
