@@ -14,20 +14,30 @@
 namespace skysharp::parallel {
 namespace {
 
+bool has_launcher() {
+  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr ||
+         std::getenv("SLURM_STEP_ID") != nullptr;
+}
+
 bool on_one_node() {
   const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
   const char* local_ranks = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-  if (ranks != nullptr && local_ranks != nullptr) return std::string_view(ranks) == local_ranks;
-  return std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr &&
-         std::getenv("SLURM_STEP_ID") == nullptr;
+  return ranks != nullptr && local_ranks != nullptr ? std::string_view(ranks) == local_ranks
+                                                    : !has_launcher();
 }
 
 /// Defaults for Open MPI, which the user's environment overrides.
 void configure_open_mpi() {
-  // Without a launcher, start no daemon.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (!has_launcher()) {
+    // Start no daemon. All such processes would share one session folder, and remove it from under
+    // each other, so make none.
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+  }
   // Looking for a fabric takes 0.2 s, and shared memory needs none.
   if (on_one_node()) setenv("OMPI_MCA_pml", "ob1", 0);
+  // That helper for shared file pointers needs a session folder; the others work beside the file.
+  setenv("OMPI_MCA_sharedfp", "^sm", 0);
   // Open MPI 4.1 can return wrong data from sieved reads: open-mpi/ompi issue 10546.
   setenv("OMPI_MCA_fbtl_posix_read_datasieving", "0", 0);
 }

@@ -122,6 +122,14 @@ TEST_F(SimulatedField, BadInputGivesOneMessageAndStatus2) {
   EXPECT_FALSE(exists(Path("out.h5")) || exists(Path("out.h5.partial")));
 }
 
+TEST_F(SimulatedField, SeparateJobsOnOneMachineDoNotDisturbEachOther) {
+  const std::string job = command_line(
+      "run run.toml --select 'NUMBER < 2' --method tikhonov --overwrite --output $job.h5");
+  const Finished all = shell("for job in 1 2 3 4 5 6; do for i in 1 2 3 4 5 6 7 8; do " + job +
+                             " >/dev/null || echo failed; done & done; wait");
+  EXPECT_EQ(all.output, "\n");
+}
+
 TEST_F(SimulatedField, ADryRunWritesNothing) {
   const std::string estimate = succeed("run run.toml --output out.h5 --dry-run");
   EXPECT_THAT(estimate, HasSubstr("300 objects"));
