@@ -12,7 +12,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fopenmp-simd)
 # GCC 12 sees a use after free in Eigen's resize, where there is none.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
 
@@ -37,6 +37,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # oneDNN's own package file asks for OpenCL's headers on Debian, which the CPU engine never needs.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
+# Optional: a faster allocator.
+find_library(MIMALLOC_LIBRARY mimalloc)
 # Optional: without SEP, every image needs a catalogue.
 find_path(SEP_INCLUDE_DIR sep.h)
 find_library(SEP_LIBRARY sep)

@@ -9,8 +9,8 @@ function(add_layer name)
 endfunction()
 
 add_layer(core LIBRARIES fmt::fmt tomlplusplus::tomlplusplus)
-add_layer(math USES core LIBRARIES PkgConfig::fftw)
-add_layer(nn USES core LIBRARIES ${DNNL_LIBRARY} hwy::hwy OpenMP::OpenMP_CXX)
+add_layer(math USES core LIBRARIES PkgConfig::fftw hwy::hwy hwy::hwy_contrib)
+add_layer(nn USES core LIBRARIES ${DNNL_LIBRARY} fmt::fmt hwy::hwy OpenMP::OpenMP_CXX)
 add_layer(methods USES math nn)
 add_layer(measure USES math)
 add_layer(sim USES math)
@@ -41,6 +41,9 @@ endif()
 
 add_executable(skysharp cli/main.cpp cli/arguments.cpp)
 target_link_libraries(skysharp PRIVATE skysharp_pipeline CLI11::CLI11 fmt::fmt)
+if(MIMALLOC_LIBRARY)
+  target_link_libraries(skysharp PRIVATE ${MIMALLOC_LIBRARY})
+endif()
 install(TARGETS skysharp DESTINATION bin)
 
 # The build tree is laid out as an installation is, so the program finds its models in one way.

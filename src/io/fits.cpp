@@ -220,6 +220,9 @@ void FitsHdu::read_pixels(std::int64_t first, std::int64_t count, std::int64_t* 
   file_->read_pixels(first, count, pixels);
 }
 void FitsHdu::read_box(std::int64_t plane, const Box& box, float* pixels) const {
+  // CFITSIO reads a box row by row, and whole rows much faster at once.
+  if (const std::vector sizes = axes(); box.cols == sizes[0] && !number("ZNAXIS1"))
+    return read_pixels((plane * sizes[1] + box.top) * box.cols, box.area(), pixels);
   file_->read_box(plane, box, pixels);
 }
 void FitsHdu::read_box(std::int64_t plane, const Box& box, std::int64_t* pixels) const {

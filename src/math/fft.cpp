@@ -5,17 +5,23 @@
 #include <mutex>
 #include <numbers>
 #include <stdexcept>
+#include <vector>
 
 #include <fftw3.h>
 
 #include "skysharp/core/observation.hpp"
+#include "skysharp/core/vectorised.hpp"
 
 namespace skysharp::math {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
 
-fftwf_complex* raw(Spectrum& spectrum) { return reinterpret_cast<fftwf_complex*>(spectrum.data()); }
+using Complex = std::complex<float>;
+
+fftwf_complex* raw(const void* data) {
+  return static_cast<fftwf_complex*>(const_cast<void*>(data));
+}
 
 Frequencies make_frequencies(Index rows, Index cols) {
   Frequencies f;
@@ -32,21 +38,96 @@ Frequencies make_frequencies(Index rows, Index cols) {
   return f;
 }
 
-/// Plans are estimated, not measured, so that every rank and every restart rounds alike.
-struct Plan {
-  Plan(Index rows, Index cols) : frequencies(make_frequencies(rows, cols)) {
-    Image image(rows, cols);
-    Spectrum spectrum(rows, cols / 2 + 1);
-    const auto height = static_cast<int>(rows);
-    const auto width = static_cast<int>(cols);
-    forward.reset(fftwf_plan_dft_r2c_2d(height, width, image.data(), raw(spectrum), FFTW_ESTIMATE));
-    inverse.reset(fftwf_plan_dft_c2r_2d(height, width, raw(spectrum), image.data(), FFTW_ESTIMATE));
+/// With t = -i exp(-2 pi i k / cols) / 2, turns lines k and cols / 2 - k of the transform of pixel
+/// pairs into those of the pixels; with t's conjugate, the reverse.
+SKYSHARP_VECTORISED void untangle(float* lines, Index stride, Index length, const Complex* twiddles,
+                                  Index half, float sign) {
+  for (Index k = 0; 2 * k <= half; ++k) {
+    float* const a = lines + 2 * k * stride;
+    float* const b = lines + 2 * (half - k) * stride;
+    const float t_real = twiddles[k].real();
+    const float t_imag = sign * twiddles[k].imag();
+#pragma omp simd
+    for (Index i = 0; i < length; ++i) {
+      const float even_real = 0.5F * (a[2 * i] + b[2 * i]);
+      const float even_imag = 0.5F * (a[2 * i + 1] - b[2 * i + 1]);
+      const float odd_real = a[2 * i] - b[2 * i];
+      const float odd_imag = a[2 * i + 1] + b[2 * i + 1];
+      const float turned_real = t_real * odd_real - t_imag * odd_imag;
+      const float turned_imag = t_real * odd_imag + t_imag * odd_real;
+      a[2 * i] = even_real + turned_real;
+      a[2 * i + 1] = even_imag + turned_imag;
+      b[2 * i] = even_real - turned_real;
+      b[2 * i + 1] = turned_imag - even_imag;
+    }
+  }
+}
+
+/// FFTW vectorises only its complex transforms, so each pair of pixels counts as a complex number.
+/// That is up to three times faster than its real transform. Plans are estimated, not measured, so
+/// that every rank and every restart rounds alike.
+class Plan {
+ public:
+  Plan(Index rows, Index cols)
+      : frequencies(make_frequencies(rows, cols)), rows_(rows), half_(cols / 2) {
+    for (Index k = 0; 2 * k <= half_; ++k) {
+      twiddles_.emplace_back(
+          std::polar(0.5, -kPi * (0.5 + static_cast<double>(k) / static_cast<double>(half_))));
+    }
+    Spectrum outer(rows, half_ + 1);
+    Spectrum lines = make_lines();
+    const auto pass = [&](Index length, Index count, Index outer_step, Index outer_gap, Index step,
+                          Index gap, int sign) {
+      const bool reads_outer = (sign == FFTW_FORWARD) == (outer_step == 1);
+      fftwf_iodim64 along{length, step, outer_step};
+      fftwf_iodim64 across{count, gap, outer_gap};
+      if (reads_outer) {
+        std::swap(along.is, along.os);
+        std::swap(across.is, across.os);
+      }
+      return FftwPlan(
+          fftwf_plan_guru64_dft(1, &along, 1, &across, raw((reads_outer ? outer : lines).data()),
+                                raw((reads_outer ? lines : outer).data()), sign, FFTW_ESTIMATE),
+          fftwf_destroy_plan);
+    };
+    for (const int sign : {FFTW_FORWARD, FFTW_BACKWARD}) {
+      along_rows_.push_back(pass(half_, rows, 1, half_, lines.cols(), 1, sign));
+      along_cols_.push_back(pass(rows, half_ + 1, half_ + 1, 1, 1, lines.cols(), sign));
+    }
   }
 
-  using Handle = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
-  Handle forward{nullptr, fftwf_destroy_plan};
-  Handle inverse{nullptr, fftwf_destroy_plan};
+  void forward(const Image& image, Spectrum& spectrum) const {
+    Spectrum lines = make_lines();
+    // An out-of-place complex transform leaves its input as it was.
+    fftwf_execute_dft(along_rows_[0].get(), raw(image.data()), raw(lines.data()));
+    lines.row(half_).head(rows_) = lines.row(0).head(rows_);
+    untangle(*raw(lines.data()), lines.cols(), rows_, twiddles_.data(), half_, 1);
+    fftwf_execute_dft(along_cols_[0].get(), raw(lines.data()), raw(spectrum.data()));
+  }
+
+  /// Gives half the image's area times the image.
+  void inverse(const Spectrum& spectrum, Image& image) const {
+    Spectrum lines = make_lines();
+    fftwf_execute_dft(along_cols_[1].get(), raw(spectrum.data()), raw(lines.data()));
+    lines.row(0).head(rows_).imag() = 0;
+    lines.row(half_).head(rows_).imag() = 0;
+    untangle(*raw(lines.data()), lines.cols(), rows_, twiddles_.data(), half_, -1);
+    fftwf_execute_dft(along_rows_[1].get(), raw(lines.data()), raw(image.data()));
+  }
+
   Frequencies frequencies;
+
+ private:
+  using FftwPlan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
+
+  /// A line for each frequency along the rows, padded to keep them out of each other's cache sets.
+  [[nodiscard]] Spectrum make_lines() const { return {half_ + 1, round_up(rows_, 8) | 8}; }
+
+  Index rows_;
+  Index half_;
+  std::vector<Complex> twiddles_;
+  std::vector<FftwPlan> along_rows_;  ///< forward, and backward
+  std::vector<FftwPlan> along_cols_;
 };
 
 const Plan& plan(Index rows, Index cols) {
@@ -66,36 +147,40 @@ const Plan& plan(Index rows, Index cols) {
 Index image_cols(const Spectrum& spectrum) { return 2 * (spectrum.cols() - 1); }
 
 float normalisation(const Spectrum& spectrum) {
-  return 1 / static_cast<float>(spectrum.rows() * image_cols(spectrum));
+  return 2 / static_cast<float>(spectrum.rows() * image_cols(spectrum));
 }
 
-Image consume(Spectrum& spectrum) {
-  Image image(spectrum.rows(), image_cols(spectrum));
-  fftwf_execute_dft_c2r(plan(image.rows(), image.cols()).inverse.get(), raw(spectrum),
-                        image.data());
+Image transform_back(const Spectrum& scaled) {
+  Image image(scaled.rows(), image_cols(scaled));
+  plan(image.rows(), image.cols()).inverse(scaled, image);
   return image;
+}
+
+SKYSHARP_VECTORISED void multiply(const float* __restrict spectrum, const float* __restrict filter,
+                                  float scale, float* __restrict product, Index count) {
+  for (Index i = 0; i < count; ++i) {
+    product[2 * i] = spectrum[2 * i] * (scale * filter[i]);
+    product[2 * i + 1] = spectrum[2 * i + 1] * (scale * filter[i]);
+  }
 }
 
 }  // namespace
 
 Spectrum fft(const Image& image) {
   Spectrum spectrum(image.rows(), image.cols() / 2 + 1);
-  // An out-of-place real transform leaves its input as it was.
-  fftwf_execute_dft_r2c(plan(image.rows(), image.cols()).forward.get(),
-                        const_cast<float*>(image.data()), raw(spectrum));
+  plan(image.rows(), image.cols()).forward(image, spectrum);
   return spectrum;
 }
 
 Image inverse_fft(const Spectrum& spectrum, const Image& filter) {
   Spectrum product(spectrum.rows(), spectrum.cols());
-  const float scale = normalisation(spectrum);
-  for (Index i = 0; i < product.size(); ++i) product(i) = spectrum(i) * (scale * filter(i));
-  return consume(product);
+  multiply(*raw(spectrum.data()), filter.data(), normalisation(spectrum), *raw(product.data()),
+           product.size());
+  return transform_back(product);
 }
 
 Image inverse_fft(const Spectrum& spectrum) {
-  Spectrum scaled = spectrum * normalisation(spectrum);
-  return consume(scaled);
+  return transform_back(spectrum * normalisation(spectrum));
 }
 
 Spectrum transfer_function(const ImageView& kernel, Index rows, Index cols) {
@@ -116,16 +201,23 @@ Image Frequencies::gaussian(double sigma) const {
 }
 
 Spectrum Frequencies::point(double row, double col) const {
-  const auto ramp = [](const Eigen::ArrayXf& frequency, double position) {
-    Eigen::VectorXcf phases(frequency.size());
-    for (Index i = 0; i < phases.size(); ++i) {
-      phases[i] = std::polar(1.F, static_cast<float>(-2 * kPi * position * frequency[i]));
-      // The Nyquist frequency stands for both of its signs.
-      if (std::abs(frequency[i]) == 0.5F) phases[i].imag(0);
+  const auto ramp = [](Index count, Index kept, double position) {
+    Eigen::VectorXcf phases(kept);
+    const Index half = count / 2;
+    const std::complex<double> turn =
+        std::polar(1., -2 * kPi * position / static_cast<double>(count));
+    std::complex<double> phase = 1;
+    for (Index i = 0; i <= half; ++i, phase *= turn) {
+      phases[i] = Complex(phase);
+      if (i > 0 && count - i < phases.size()) phases[count - i] = std::conj(Complex(phase));
     }
+    // The Nyquist frequency stands for both of its signs.
+    if (count % 2 == 0) phases[half].imag(0);
     return phases;
   };
-  return (ramp(down, row) * ramp(across, col).transpose()).array();
+  return (ramp(down.size(), down.size(), row) *
+          ramp(2 * (across.size() - 1), across.size(), col).transpose())
+      .array();
 }
 
 const Frequencies& frequencies(Index rows, Index cols) { return plan(rows, cols).frequencies; }

@@ -5,40 +5,44 @@
 namespace skysharp::methods {
 namespace {
 
-/// Calls visit(channel of the output, pixel of the image) for every channel of every cell.
-template <int kFold, class Visitor>
-void for_each_channel(const Encoding& encoding, Visitor visit) {
-  const Index cols = encoding.base.cols();
-  const Index planes = std::ssize(encoding.basis) / encoding.base.size();
-  Index channel = 0;
-  for (Index top = 0; top < encoding.base.rows(); top += kFold) {
-    for (Index left = 0; left < cols; left += kFold) {
-      for (Index plane = 0; plane < planes; ++plane) {
-        for (Index i = 0; i < Index{kFold} * kFold; ++i) {
-          visit(channel++, (top + i / kFold) * cols + left + i % kFold);
-        }
-      }
+/// Calls visit(pixels, first channel, last channel) for each cell of the image.
+template <int kFold, class Pixels, class Visitor>
+void for_each_cell(Pixels& image, Index channels, Visitor visit) {
+  const Index each = channels / image.size() * kFold * kFold;
+  Index first = 0;
+  for (Index top = 0; top < image.rows(); top += kFold) {
+    for (Index left = 0; left < image.cols(); left += kFold, first += each) {
+      visit(image.template block<kFold, kFold>(top, left), first, first + each);
     }
   }
 }
 
-template <class Visitor>
-void for_each_channel(const Encoding& encoding, Visitor visit) {
-  encoding.fold == 1 ? for_each_channel<1>(encoding, visit) : for_each_channel<2>(encoding, visit);
+template <class Pixels, class Visitor>
+void for_each_cell(const Encoding& encoding, Pixels& image, Visitor visit) {
+  const Index channels = std::ssize(encoding.basis);
+  encoding.fold == 1 ? for_each_cell<1>(image, channels, visit)
+                     : for_each_cell<2>(image, channels, visit);
 }
 
 }  // namespace
 
 Image Encoding::decode(std::span<const float> output) const {
   Image image = base;
-  for_each_channel(
-      *this, [&](Index channel, Index pixel) { image(pixel) += output[channel] * basis[channel]; });
+  for_each_cell(*this, image, [&]<class Block>(Block pixels, Index first, Index last) {
+    using Cell = typename Block::PlainObject;
+    Cell sum = Cell::Zero();
+    for (Index i = first; i < last; i += sum.size())
+      sum += Cell::Map(&output[i]) * Cell::Map(&basis[i]);
+    pixels += sum;
+  });
   return image;
 }
 
 void Encoding::decode_adjoint(const Image& gradient, std::span<float> output_gradient) const {
-  for_each_channel(*this, [&](Index channel, Index pixel) {
-    output_gradient[channel] = gradient(pixel) * basis[channel];
+  for_each_cell(*this, gradient, [&]<class Block>(Block pixels, Index first, Index last) {
+    using Cell = typename Block::PlainObject;
+    for (Index i = first; i < last; i += pixels.size())
+      Cell::Map(&output_gradient[i]) = pixels * Cell::Map(&basis[i]);
   });
 }
 

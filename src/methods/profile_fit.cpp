@@ -9,6 +9,8 @@
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 
+#include "skysharp/core/vectorised.hpp"
+
 namespace skysharp::methods {
 namespace {
 
@@ -22,6 +24,9 @@ constexpr double kShapeSpread = 1;
 constexpr float kTwoPi = 2 * std::numbers::pi_v<float>;
 /// The narrowest Gaussian's transform is exp(-kDecay f^2).
 constexpr float kDecay = kTwoPi * kTwoPi * kNarrowest * kNarrowest / 2;
+
+/// Keeps products out of the slow, subnormal range.
+constexpr float kTiny = 1e-7F;
 
 using Fluxes = Eigen::Matrix<double, kParts, 1>;
 using Gram = Eigen::Matrix<double, kParts, kParts>;
@@ -57,6 +62,37 @@ Eigen::Vector2d step(const Image& a, const Image& b, const Image& curvature, con
                             : Eigen::Vector2d(0, 0);
 }
 
+/// Makes the parts from the narrowest Gaussian, which is the second, and sums their products.
+SKYSHARP_VECTORISED void sum_products(const std::array<float*, kParts>& parts, const float* weight,
+                                      const float* data, Index count, Gram& gram, Fluxes& overlap) {
+  using Lanes [[gnu::aligned(4), gnu::may_alias]] = float __attribute__((vector_size(32)));
+  static_assert(sizeof(Lanes) == kWindowGranularity * sizeof(float), "it must divide `count`");
+  Lanes sums[kParts][kParts + 1]{};  // The last column is the overlap with the data.
+  for (Index i = 0; i < count; i += kWindowGranularity) {
+    Lanes part[kParts]{Lanes{} + 1, *reinterpret_cast<const Lanes*>(parts[1] + i)};
+#pragma GCC unroll 8
+    for (int k = 0; k < kParts; ++k) {
+      if (k > 1) {
+        const Lanes squared = part[k - 1] * part[k - 1];
+        part[k] = squared * squared > kTiny ? squared * squared : kTiny;
+      }
+      *reinterpret_cast<Lanes*>(parts[k] + i) = part[k];
+      const Lanes weighted = *reinterpret_cast<const Lanes*>(weight + i) * part[k];
+#pragma GCC unroll 8
+      for (int l = 0; l <= k; ++l) sums[k][l] += weighted * part[l];
+      sums[k][kParts] += *reinterpret_cast<const Lanes*>(data + i) * part[k];
+    }
+  }
+  const auto total = [](const Lanes& lanes) {
+    return Eigen::Array<float, kWindowGranularity, 1>::Map(reinterpret_cast<const float*>(&lanes))
+        .sum();
+  };
+  for (int k = 0; k < kParts; ++k) {
+    for (int l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = total(sums[k][l]);
+    overlap[k] = total(sums[k][kParts]);
+  }
+}
+
 class ProfileFit {
  public:
   ProfileFit(const Problem& problem, Index row, Index col)
@@ -70,7 +106,7 @@ class ProfileFit {
         cross_(2 * across_ * down_),
         centre_(problem.window().top - problem.grid().top + row,
                 problem.window().left - problem.grid().left + col) {
-    parts_[0].setOnes(weight_.rows(), weight_.cols());
+    for (Image& part : parts_) part.resize(weight_.rows(), weight_.cols());
   }
 
   Profile run() {
@@ -93,21 +129,17 @@ class ProfileFit {
     even_ = centred.real() * measure_;
     odd_ = centred.imag() * measure_;
 
-    constexpr float kTiny = 1e-7F;  // Keeps products out of the slow, subnormal range.
     const Eigen::Vector2f shape = shape_.cast<float>();
     parts_[1] = (-kDecay * (static_cast<float>(stretch()) * frequencies_.squared +
                             shape[0] * plus_ + shape[1] * cross_))
                     .max(std::log(kTiny))
                     .exp();
-    for (int k = 2; k < kParts; ++k) parts_[k] = parts_[k - 1].square().square().max(kTiny);
 
     Gram gram;
     Fluxes overlap;
-    for (int k = 0; k < kParts; ++k) {
-      const Image weighted = weight_ * parts_[k];
-      for (int l = 0; l <= k; ++l) gram(k, l) = gram(l, k) = (weighted * parts_[l]).sum();
-      overlap[k] = (even_ * parts_[k]).sum();
-    }
+    std::array<float*, kParts> parts{};
+    std::ranges::transform(parts_, parts.begin(), [](Image& part) { return part.data(); });
+    sum_products(parts, weight_.data(), even_.data(), even_.size(), gram, overlap);
     // The flux of the one part that fits best sets the scale of the prior.
     Index best = 0;
     (overlap.array() / gram.diagonal().array().sqrt()).maxCoeff(&best);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "profile_fit.hpp"
+#include "skysharp/core/vectorised.hpp"
 #include "skysharp/methods/encoding.hpp"
 #include "skysharp/methods/method.hpp"
 
@@ -28,7 +29,10 @@ float amplitude(const Image& image, float floor) {
 }
 
 /// Linear near zero, and a square root for large values.
-Image compressed(const Image& x) { return x / (1 + x.square() * (1.F / 16)).sqrt().sqrt(); }
+SKYSHARP_VECTORISED Image compressed(Image image) {
+  for (float& x : std::span(image.data(), image.size())) x /= std::sqrt(std::sqrt(1 + x * x / 16));
+  return image;
+}
 
 /// The last plane holds the conditions in the input, and in the basis the unit of what the network
 /// adds. Away from the light that unit falls to the noise, so that the sky around a bright star

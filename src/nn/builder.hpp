@@ -12,6 +12,8 @@ class Builder {
  public:
   using Slices = std::vector<Slice>;
 
+  explicit Builder(bool swish) : swish_(swish) {}
+
   Slice tensor(int channels, int level) {
     network_.tensors.push_back({channels, level});
     return {static_cast<int>(network_.tensors.size()) - 1, 0, channels};
@@ -59,6 +61,12 @@ class Builder {
                 .output = tensor(input.channels, level(input) + 1)});
   }
 
+  Slice joining(const Slices& inputs, int level) {
+    return add({.operation = Operation::joining,
+                .inputs = inputs,
+                .output = tensor(channels(inputs), level)});
+  }
+
   Slice enlargement(Slice coarse, Slice skip) {
     return add({.operation = Operation::enlargement,
                 .inputs = {coarse, skip},
@@ -94,11 +102,12 @@ class Builder {
 
   BatchNorm batch_norm(int channels) {
     return {block(1, channels, Role::gain), block(1, channels, Role::bias),
-            block(1, channels, Role::mean), block(1, channels, Role::variance)};
+            block(1, channels, Role::mean), block(1, channels, Role::variance), swish_};
   }
 
   Slice add(Layer layer) { return network_.layers.emplace_back(std::move(layer)).output; }
 
+  bool swish_;
   Architecture network_;
 };
 

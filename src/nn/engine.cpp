@@ -30,6 +30,8 @@ std::unique_ptr<Operator> make_operator(const Layer& layer, Workspace& workspace
       return make_activation(layer, workspace);
     case Operation::pooling:
       return make_pooling(layer, workspace);
+    case Operation::joining:
+      return make_joining(layer, workspace);
     case Operation::enlargement:
       return make_enlargement(layer, workspace);
     case Operation::spreading:

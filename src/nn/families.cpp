@@ -1,6 +1,9 @@
 // The networks that a Design can name. Stored models depend on the order of their parameters.
 
 #include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
 
 #include "builder.hpp"
 #include "skysharp/core/error.hpp"
@@ -36,6 +39,26 @@ Slice xdense(Builder& net, Slice input, const std::vector<int>& depths) {
   return net.activation({x}, /*pooled=*/false);
 }
 
+/// The classical U-Net of Sureau et al. (2020), section 3.5, whose widths are 20, 40, 80.
+Slice classical(Builder& net, Slice x, const std::vector<int>& widths) {
+  const auto activated = [&](Slice sums) { return net.activation({sums}, /*pooled=*/false); };
+  const auto twice = [&](Slice input, int width) {
+    return activated(net.linear(activated(net.linear(input, width, 3)), width, 3));
+  };
+  x = activated(net.linear(x, widths.front(), 3));
+  std::vector<Slice> skips;
+  for (const int width : widths) {
+    x = twice(skips.empty() ? x : net.pooling(x), width);
+    skips.push_back(x);
+  }
+  for (int level = static_cast<int>(widths.size()) - 1; level-- > 0;) {
+    x = net.joining({x}, level);
+    x = activated(level == 0 ? net.affine(x, widths[level], 3) : net.linear(x, widths[level], 3));
+    x = twice(net.joining({x, skips[level]}, level), widths[level]);
+  }
+  return x;
+}
+
 /// A U-Net of dense 3x3 convolutions whose skips are added.
 Slice unet(Builder& net, Slice x, const std::vector<int>& widths) {
   std::vector<Slice> skips;
@@ -51,26 +74,42 @@ Slice unet(Builder& net, Slice x, const std::vector<int>& widths) {
   return x;
 }
 
+struct Family {
+  const char* name;
+  Slice (*assemble)(Builder& net, Slice input, const std::vector<int>& widths);
+  int least_width, most_width, width_step;
+  int final_kernel;
+};
+
+constexpr std::array kFamilies{Family{"xdense", xdense, 2, 16, 1, 1},
+                               Family{"classical", classical, 4, 512, 4, 1},
+                               Family{"unet", unet, 16, 512, 16, 3}};
+
 }  // namespace
 
 Architecture build(const Design& design, int input_channels, int output_channels) {
-  const bool dense = design.family == "xdense";
-  if (!dense && design.family != "unet") {
+  const auto* const family = std::ranges::find(kFamilies, design.family, &Family::name);
+  if (family == kFamilies.end()) {
     throw InputError("there is no network family '" + design.family + "'");
   }
-  const auto valid = [dense](std::int64_t width) {
-    return dense ? width >= 2 && width <= 16 : width >= 16 && width <= 512 && width % 16 == 0;
+  const bool swish = design.activation == "swish";
+  if (swish ? design.family == "unet" : design.activation != "relu") {
+    throw InputError(design.family + " has no activation '" + design.activation + "'");
+  }
+  const auto valid = [&](std::int64_t width) {
+    return width >= family->least_width && width <= family->most_width &&
+           width % family->width_step == 0;
   };
   if (design.widths.empty() || design.widths.size() > 5 ||
       !std::ranges::all_of(design.widths, valid)) {
-    throw InputError(std::string("a network needs 1 to 5 widths, each ") +
-                     (dense ? "from 2 to 16" : "a multiple of 16 up to 512"));
+    throw InputError(fmt::format("{} needs 1 to 5 widths, each from {} to {} in steps of {}",
+                                 design.family, family->least_width, family->most_width,
+                                 family->width_step));
   }
-  const std::vector<int> widths(design.widths.begin(), design.widths.end());
-  Builder net;
+  Builder net(swish);
   const Slice input = net.tensor(input_channels, 0);
-  const Slice features = dense ? xdense(net, input, widths) : unet(net, input, widths);
-  net.affine(features, output_channels, dense ? 1 : 3, Role::final_weights);
+  const Slice features = family->assemble(net, input, {design.widths.begin(), design.widths.end()});
+  net.affine(features, output_channels, family->final_kernel, Role::final_weights);
   return std::move(net).finish();
 }
 

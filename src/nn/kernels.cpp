@@ -6,7 +6,7 @@
 #include "skysharp/nn/engine.hpp"
 
 // Vectors in arrays stay in registers only if their loops are unrolled.
-#define SKYSHARP_UNROLL _Pragma("GCC unroll 16")
+#define SKYSHARP_UNROLL _Pragma("GCC unroll 24")
 
 // Highway includes this file again for each instruction set.
 // clang-format off
@@ -14,9 +14,11 @@
 #define HWY_TARGET_INCLUDE "nn/kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <hwy/contrib/math/math-inl.h>
 
 #include "matrix_kernels-inl.hpp"
 #include "pixel_kernels-inl.hpp"
+#include "separable_kernels-inl.hpp"
 #include "winograd_kernels-inl.hpp"
 // clang-format on
 
@@ -26,16 +28,20 @@ namespace skysharp::nn::HWY_NAMESPACE {
 const Kernels* table() {
   static constexpr Kernels kTable{
       .multiply = multiply,
+      .project = project,
       .add = add,
       .rectify_backward = rectify_backward,
       .narrow = narrow,
       .widen = widen,
       .activate = activate,
+      .activate_and_pool = activate_and_pool,
       .activate_backward = activate_backward,
       .add_affine = add_affine,
       .sum_moments = sum_moments,
       .depthwise = depthwise,
       .depthwise_filter_gradient = depthwise_filter_gradient,
+      .separable_f32 = kSeparableKernels<AsF32>,
+      .separable_bf16 = kSeparableKernels<AsBf16>,
       .sum_of_four = sum_of_four,
       .scaled_sum = scaled_sum,
       .winograd_input = winograd_input,

@@ -1,13 +1,15 @@
 // The vector loops that oneDNN does not cover, compiled for each instruction set.
 //
 // A loop over channels runs in whole vectors, so unless it says otherwise it may read and write
-// up to kGroup - 1 floats past its last channel. What it adds to them is zero.
+// up to kGroup - 1 floats past its last channel. What it adds to them is zero. Channels come in
+// multiples of 4.
 
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace skysharp::nn {
 
@@ -33,7 +35,7 @@ using Target = Strided<float>;
 
 inline Source readable(Target pixels) { return {pixels.data, pixels.stride}; }
 
-/// c = a b, or c += a b, where b and c have kGroup columns.
+/// c = a b, or c += a b, where b and c have `groups` times kGroup columns.
 struct Product {
   Source a;
   std::ptrdiff_t a_step;  ///< between a's columns: 1, unless it is transposed
@@ -42,6 +44,7 @@ struct Product {
   int rows;
   int depth;
   bool accumulate;
+  int groups = 1;
 };
 
 /// x -> scale x + shift for up to kGroup channels; both are zero beyond them.
@@ -49,6 +52,7 @@ struct Affine {
   Group scale{};
   Group shift{};
   int channels = 0;
+  bool swish = false;  ///< the activation that follows, if not ReLU
 };
 
 /// Sums over pixels of some quantity, and of that quantity times the input x.
@@ -60,6 +64,42 @@ struct Sums {
 /// Three consecutive rows of one group, each with a pixel of zeros before and after it.
 using RowTriple = std::array<const float*, 3>;
 using Filters = std::array<Group, 9>;
+
+/// A group's depthwise filters, which see inputs clamped to [low, high], and add a bias.
+struct Stencil {
+  std::array<Group, 12> filters{};  ///< after the transform of F(2, 3) down the rows
+  Group bias{};
+  Group low{};
+  Group high{};
+  Group padding{};  ///< the input outside the image
+  int channels = 0;
+  bool bounded_above = false;
+};
+
+/// Some columns of two rows.
+struct Strip {
+  int pixels;
+  bool at_left;
+  bool at_right;
+};
+
+struct Pointwise {
+  Source filtered;  ///< by group, as `clamped_depthwise` left it
+  std::span<const Stencil> stencils;
+  const float* weights;  ///< kGroup words for each word of a pixel's channels
+  std::array<Target, 2> y;
+  int pixels;
+};
+
+/// The forward pass of a separable layer, two rows at a time.
+struct SeparableKernels {
+  int packed;  ///< the channels in each 32-bit word of the pointwise product's operands
+  /// From four rows. `filtered` needs 2 kGroup words for each pixel, and 4 pixels more.
+  void (*clamped_depthwise)(const std::array<Source, 4>& x, const Stencil& stencil,
+                            const Strip& strip, float* filtered);
+  /// Writes kGrowth channels, and nothing beyond them.
+  void (*pointwise)(const Pointwise& product);
+};
 
 /// A tile's pixels within an image. Those outside `[first, last)` on either axis do not exist.
 struct Tile {
@@ -79,6 +119,9 @@ struct Epilogue {
 
 struct Kernels {
   void (*multiply)(const Product& product);
+  /// y = x weights + bias for one output channel.
+  void (*project)(Source x, const float* weights, int channels, float bias, float* y,
+                  std::ptrdiff_t pixels);
   /// y += x, and nothing beyond `count`.
   void (*add)(const float* x, float* y, std::ptrdiff_t count);
   /// Zeroes the gradient where a ReLU's output is zero.
@@ -88,9 +131,11 @@ struct Kernels {
   void (*narrow)(const float* x, std::uint16_t* y, std::ptrdiff_t count);
   void (*widen)(const std::uint16_t* x, float* y, std::ptrdiff_t count);
 
-  /// y = ReLU(affine(x)).
+  /// y = activation(affine(x)), and nothing beyond the channels.
   void (*activate)(Source x, const Affine& affine, Target y, int pixels);
-  /// Adds that function's gradient to dx, and sums the gradient at the ReLU's input.
+  /// The same, averaged over 2x2 pixels.
+  void (*activate_and_pool)(Source upper, Source lower, const Affine& affine, Target y, int pixels);
+  /// Adds that function's gradient to dx, and sums the gradient at the activation's input.
   void (*activate_backward)(Source x, const Affine& affine, Source dy, Target dx, Sums& sums,
                             int pixels);
   /// y += affine(x).
@@ -104,8 +149,11 @@ struct Kernels {
   void (*depthwise_filter_gradient)(const RowTriple& x, const float* dy, int channels,
                                     Filters& gradient, int pixels);
 
-  /// y = scale (x0 + x1 + x2 + x3), then the epilogue's bias and ReLU. It needs at least kGroup
-  /// channels, and touches nothing beyond them.
+  SeparableKernels separable_f32;
+  SeparableKernels separable_bf16;  ///< only for a CPU that has bf16 instructions
+
+  /// y = scale (x0 + x1 + x2 + x3), then the epilogue's bias and ReLU, and nothing beyond
+  /// `channels`.
   void (*sum_of_four)(const std::array<Source, 4>& x, float scale, const Epilogue& epilogue,
                       int channels, Target y, int pixels);
   /// y = x0 + scale x1, and nothing beyond `channels`.

@@ -15,8 +15,10 @@ NormalizingOperator::NormalizingOperator(const Layer& layer, Workspace& workspac
   for (const Slice& slice : layer.inputs) {
     for (int done = 0; done < slice.channels; done += kGroup) {
       const int count = std::min(kGroup, slice.channels - done);
-      groups_.push_back(
-          {&workspace.tensors[slice.tensor], slice.first + done, channels_, {.channels = count}});
+      groups_.push_back({&workspace.tensors[slice.tensor],
+                         slice.first + done,
+                         channels_,
+                         {.channels = count, .swish = layer.norm.swish}});
       channels_ += count;
     }
   }

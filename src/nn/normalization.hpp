@@ -6,8 +6,8 @@
 
 namespace skysharp::nn {
 
-/// A layer that begins with batch norm and ReLU of its concatenated inputs. They are applied a
-/// row and a group of channels at a time, so that the result never leaves the cache.
+/// A layer that begins with batch norm and activation of its concatenated inputs. They are applied
+/// a row and a group of channels at a time, so that the result never leaves the cache.
 class NormalizingOperator : public Operator {
  public:
   NormalizingOperator(const Layer& layer, Workspace& workspace);

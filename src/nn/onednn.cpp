@@ -67,6 +67,12 @@ class DirectConvolution final : public Operator {
   void load() override { packed_.clear(); }
 
   void forward() override {
+    // oneDNN would fill a vector with 15 idle output channels.
+    if (output_.channels == 1 && layer_.kernel == 1 && input_.channels % kGroup == 0) {
+      return kernels().project({input_.values, input_.channels}, parameter(layer_.weights),
+                               input_.channels, *parameter(layer_.bias), output_.values,
+                               output_.pixels());
+    }
     const Plan& plan = current_plan();
     const dnnl::memory kernel = packed(plan.forward.description.weights_desc());
     const dnnl::memory source =

@@ -81,6 +81,7 @@ std::unique_ptr<Operator> make_winograd_convolution(const Layer& layer, Workspac
 std::unique_ptr<Operator> make_separable(const Layer& layer, Workspace& workspace);
 std::unique_ptr<Operator> make_activation(const Layer& layer, Workspace& workspace);
 std::unique_ptr<Operator> make_pooling(const Layer& layer, Workspace& workspace);
+std::unique_ptr<Operator> make_joining(const Layer& layer, Workspace& workspace);
 std::unique_ptr<Operator> make_enlargement(const Layer& layer, Workspace& workspace);
 std::unique_ptr<Operator> make_spreading(const Layer& layer, Workspace& workspace);
 

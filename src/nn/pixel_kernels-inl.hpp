@@ -28,23 +28,53 @@ inline void widen(const std::uint16_t* HWY_RESTRICT x, float* HWY_RESTRICT y,
     y[i] = std::bit_cast<float>(std::uint32_t{x[i]} << 16U);
 }
 
+HWY_INLINE Vector sigmoid(Vector x) {
+  return splat(1) / (splat(1) + hn::Exp(Tag(), hn::Min(hn::Neg(x), splat(80))));
+}
+
+/// Calls `action` with a function that activates the lanes from `c` on of one pixel.
+template <class Action>
+HWY_INLINE void with_activation(const Affine& affine, int c, Action action) {
+  const Vector scale = load(&affine.scale[c]);
+  const Vector shift = load(&affine.shift[c]);
+  const auto normalised = [&](const float* x)
+                              HWY_ATTR { return hn::MulAdd(load(x + c), scale, shift); };
+  if (affine.swish) {
+    action([&](const float* x) HWY_ATTR { return normalised(x) * sigmoid(normalised(x)); });
+  } else {
+    action([&](const float* x) HWY_ATTR { return hn::Max(normalised(x), zero()); });
+  }
+}
+
 inline void activate(Source x, const Affine& affine, Target y, int pixels) {
-  Vector scale[kVectorsInGroup];
-  Vector shift[kVectorsInGroup];
-  for (int v = 0; v < kVectorsInGroup; ++v) {
-    scale[v] = load(&affine.scale[v * kLanes]);
-    shift[v] = load(&affine.shift[v * kLanes]);
+  for (int c = 0, channels = affine.channels; c < channels; c += kLanes) {
+    with_activation(affine, c, [&](auto activated) HWY_ATTR {
+      for (int p = 0; p < pixels; ++p) store_first(channels - c, activated(x[p]), y[p] + c);
+    });
   }
-  for (int p = 0; p < pixels; ++p) {
-    SKYSHARP_UNROLL for (int v = 0; v < kVectorsInGroup; ++v) {
-      const Vector normalised = hn::MulAdd(load(x[p] + v * kLanes), scale[v], shift[v]);
-      store(hn::Max(normalised, zero()), y[p] + v * kLanes);
-    }
+}
+
+inline void activate_and_pool(Source upper, Source lower, const Affine& affine, Target y,
+                              int pixels) {
+  for (int c = 0, channels = affine.channels; c < channels; c += kLanes) {
+    with_activation(affine, c, [&](auto activated) HWY_ATTR {
+      for (std::ptrdiff_t p = 0; p < pixels; ++p) {
+        const Vector sum = (activated(upper[2 * p]) + activated(upper[2 * p + 1])) +
+                           (activated(lower[2 * p]) + activated(lower[2 * p + 1]));
+        store_first(channels - c, sum * splat(0.25F), y[p] + c);
+      }
+    });
   }
+}
+
+HWY_INLINE Vector swish_slope(Vector z) {
+  const Vector gate = sigmoid(z);
+  return gate * hn::MulAdd(z, splat(1) - gate, splat(1));
 }
 
 inline void activate_backward(Source x, const Affine& affine, Source dy, Target dx, Sums& sums,
                               int pixels) {
+  const bool swish = affine.swish;
   for (int c = 0; c < affine.channels; c += kLanes) {
     const Vector scale = load(&affine.scale[c]);
     const Vector shift = load(&affine.shift[c]);
@@ -52,8 +82,9 @@ inline void activate_backward(Source x, const Affine& affine, Source dy, Target 
     Vector times_x = zero();
     for (int p = 0; p < pixels; ++p) {
       const Vector input = load(x[p] + c);
-      const Vector dz =
-          hn::IfThenElseZero(hn::MulAdd(input, scale, shift) > zero(), load(dy[p] + c));
+      const Vector z = hn::MulAdd(input, scale, shift);
+      const Vector dz = swish ? swish_slope(z) * load(dy[p] + c)
+                              : hn::IfThenElseZero(z > zero(), load(dy[p] + c));
       plain += dz;
       times_x = hn::MulAdd(dz, input, times_x);
       store(hn::MulAdd(dz, scale, load(dx[p] + c)), dx[p] + c);
@@ -87,53 +118,6 @@ inline void sum_moments(Source x, int channels, Sums& sums, int pixels) {
   }
 }
 
-/// Each column of three inputs is loaded once, and feeds the three outputs that it touches.
-inline void depthwise(const RowTriple& x, const Filters& filters, int channels, Target y,
-                      int pixels, Source upcoming) {
-  const RowTriple rows = x;
-  for (int c = 0; c < channels; c += kLanes) {
-    Vector w[9];
-    SKYSHARP_UNROLL for (int tap = 0; tap < 9; ++tap) w[tap] = load(&filters[tap][c]);
-    Vector started = zero();
-    Vector half_done = zero();
-    const auto step = [&](std::ptrdiff_t col) HWY_ATTR {
-      Vector done = half_done;
-      half_done = started;
-      SKYSHARP_UNROLL for (int row = 0; row < 3; ++row) {
-        const Vector input = load(rows[row] + col * kGroup + c);
-        done = hn::MulAdd(input, w[3 * row + 2], done);
-        half_done = hn::MulAdd(input, w[3 * row + 1], half_done);
-        started = row == 0 ? input * w[0] : hn::MulAdd(input, w[3 * row], started);
-      }
-      return done;
-    };
-    step(-1);
-    step(0);
-    _Pragma("GCC unroll 3") for (int p = 0; p < pixels; ++p) {
-      store(step(p + 1), y[p] + c);
-      __builtin_prefetch(upcoming[p] + c + kLanes - 1);
-    }
-  }
-}
-
-inline void depthwise_filter_gradient(const RowTriple& x, const float* dy, int channels,
-                                      Filters& gradient, int pixels) {
-  for (int c = 0; c < channels; c += kLanes) {
-    Vector sums[9];
-    SKYSHARP_UNROLL for (Vector& sum : sums) sum = zero();
-    for (std::ptrdiff_t p = 0; p < pixels; ++p) {
-      const Vector factor = load(dy + p * kGroup + c);
-      SKYSHARP_UNROLL for (int tap = 0; tap < 9; ++tap) {
-        sums[tap] =
-            hn::MulAdd(factor, load(x[tap / 3] + (p + tap % 3 - 1) * kGroup + c), sums[tap]);
-      }
-    }
-    SKYSHARP_UNROLL for (int tap = 0; tap < 9; ++tap) {
-      store(load(&gradient[tap][c]) + sums[tap], &gradient[tap][c]);
-    }
-  }
-}
-
 HWY_INLINE Vector finish(Vector sum, const Epilogue& epilogue, int channel) {
   if (epilogue.bias != nullptr) sum += load(epilogue.bias + channel);
   return epilogue.relu ? hn::Max(sum, zero()) : sum;
@@ -142,13 +126,13 @@ HWY_INLINE Vector finish(Vector sum, const Epilogue& epilogue, int channel) {
 inline void sum_of_four(const std::array<Source, 4>& x, float scale, const Epilogue& epilogue,
                         int channels, Target y, int pixels) {
   const auto [x0, x1, x2, x3] = x;
-  const Epilogue last_steps = epilogue;
-  // The last vector overlaps the one before, since the pixels that follow may be written already.
-  for (int p = 0; p < pixels; ++p) {
-    for (int next = 0; next < channels; next += kLanes) {
-      const int c = std::min(next, channels - kLanes);
+  const Vector floor = splat(epilogue.relu ? 0 : hwy::LowestValue<float>());
+  for (int c = 0; c < channels; c += kLanes) {
+    const Vector bias =
+        epilogue.bias != nullptr ? load_first(channels - c, epilogue.bias + c) : zero();
+    for (int p = 0; p < pixels; ++p) {
       const Vector sum = (load(x0[p] + c) + load(x1[p] + c)) + (load(x2[p] + c) + load(x3[p] + c));
-      store(finish(sum * splat(scale), last_steps, c), y[p] + c);
+      store_first(channels - c, hn::Max(hn::MulAdd(sum, splat(scale), bias), floor), y[p] + c);
     }
   }
 }

@@ -11,14 +11,6 @@ Strided<Value> alternate(Value* row, std::ptrdiff_t channels, int first) {
   return {row + first * channels, 2 * channels};
 }
 
-void pool_rows(const float* upper, const float* lower, std::ptrdiff_t stride, const Tensor& pooled,
-               int row) {
-  kernels().sum_of_four({alternate(upper, stride, 0), alternate(upper, stride, 1),
-                         alternate(lower, stride, 0), alternate(lower, stride, 1)},
-                        0.25F, {}, pooled.channels, {pooled.value(row), pooled.channels},
-                        pooled.extent.cols);
-}
-
 /// fine = base + scale x the coarse row with each pixel repeated.
 void add_enlarged_row(const float* base, const float* coarse, float scale, const Tensor& shape,
                       float* fine) {
@@ -35,7 +27,13 @@ class Pooling final : public Operator {
 
   void forward() override {
     for (int row = 0; row < output_.all_rows(); ++row) {
-      pool_rows(input_.value(2 * row), input_.value(2 * row + 1), input_.channels, output_, row);
+      const int channels = input_.channels;
+      const float* const upper = input_.value(2 * row);
+      const float* const lower = input_.value(2 * row + 1);
+      kernels().sum_of_four({alternate(upper, channels, 0), alternate(upper, channels, 1),
+                             alternate(lower, channels, 0), alternate(lower, channels, 1)},
+                            0.25F, {}, channels, {output_.value(row), channels},
+                            output_.extent.cols);
     }
   }
 
@@ -53,26 +51,22 @@ class Activation final : public NormalizingOperator {
 
   void forward() override {
     normalize();
-    const std::array<Target, 2> lines{line(0), line(1)};
-    // Whole groups overrun nothing, so they can go straight to the output.
-    const bool direct = !pooled() && std::ssize(groups_) * kGroup == channels_;
-    for (int row = 0; row < input_.all_rows(); ++row) {
-      const Target result = direct ? Target{output_.value(row), channels_} : lines[row % 2];
+    for (int row = 0; row < output_.all_rows(); ++row) {
       for (const ChannelGroup& group : groups_) {
-        activate(group, row, {result.data + group.position, result.stride});
-      }
-      if (pooled()) {
-        if (row % 2 == 1) pool_rows(lines[0].data, lines[1].data, result.stride, output_, row / 2);
-      } else if (!direct) {
-        for (int col = 0; col < input_.extent.cols; ++col) {
-          std::copy_n(result[col], channels_, output_.value(row, col));
+        const Target result{output_.value(row) + group.position, channels_};
+        if (pooled()) {
+          kernels().activate_and_pool(group.values(2 * row), group.values(2 * row + 1),
+                                      group.affine, result, output_.extent.cols);
+        } else {
+          activate(group, row, result);
         }
       }
     }
   }
 
   void backward() override {
-    float* const enlarged = line(0).data;
+    workspace_.scratch[0].resize(std::ptrdiff_t{input_.extent.cols} * channels_);
+    float* const enlarged = workspace_.scratch[0].data();
     for (int row = 0; row < input_.all_rows(); ++row) {
       if (pooled() && row % 2 == 0) {
         std::fill_n(enlarged, input_.extent.cols * channels_, 0.F);
@@ -88,11 +82,38 @@ class Activation final : public NormalizingOperator {
 
  private:
   [[nodiscard]] bool pooled() const { return output_.extent.rows < input_.extent.rows; }
-  /// A row whose pixels leave room for their last group to overrun.
-  Target line(int index) {
-    const std::ptrdiff_t stride = channels_ + kGroup;
-    workspace_.scratch[index].resize(input_.extent.cols * stride);
-    return {workspace_.scratch[index].data(), stride};
+};
+
+class Joining final : public Operator {
+ public:
+  using Operator::Operator;
+
+  void forward() override {
+    for_each_pixel([&](const Tensor& part, std::ptrdiff_t from, std::ptrdiff_t to) {
+      std::copy_n(part.values + from, part.channels, output_.values + to);
+    });
+  }
+
+  void backward() override {
+    for_each_pixel([&](const Tensor& part, std::ptrdiff_t from, std::ptrdiff_t to) {
+      kernels().add(output_.gradients + to, part.gradients + from, part.channels);
+    });
+  }
+
+ private:
+  template <class Visitor>
+  void for_each_pixel(Visitor visit) const {
+    for (int position = 0; const Slice& slice : layer_.inputs) {
+      const Tensor& part = workspace_.tensors[slice.tensor];
+      const int coarser = part.extent.rows < output_.extent.rows ? 1 : 0;
+      for (int row = 0; row < output_.all_rows(); ++row) {
+        for (int col = 0; col < output_.extent.cols; ++col) {
+          visit(part, part.offset(row >> coarser, col >> coarser),
+                output_.offset(row, col) + position);
+        }
+      }
+      position += part.channels;
+    }
   }
 };
 
@@ -194,6 +215,9 @@ std::unique_ptr<Operator> make_pooling(const Layer& layer, Workspace& workspace)
 }
 std::unique_ptr<Operator> make_activation(const Layer& layer, Workspace& workspace) {
   return std::make_unique<Activation>(layer, workspace);
+}
+std::unique_ptr<Operator> make_joining(const Layer& layer, Workspace& workspace) {
+  return std::make_unique<Joining>(layer, workspace);
 }
 std::unique_ptr<Operator> make_enlargement(const Layer& layer, Workspace& workspace) {
   return std::make_unique<Enlargement>(layer, workspace);

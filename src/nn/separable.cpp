@@ -1,18 +1,19 @@
-// Batch norm, ReLU, depthwise and pointwise convolution, fused over rows that stay in cache.
+// Batch norm, activation, depthwise and pointwise convolution, fused over rows that stay in cache.
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
+#include <limits>
 
 #include "normalization.hpp"
 
 namespace skysharp::nn {
 namespace {
 
-/// The forward pass takes this many columns and channel groups at a time, to stay in the L1 cache.
-constexpr int kStripWidth = 24;
-constexpr std::size_t kGroupsAtOnce = 3;
-
-Source from(Source row, int col) { return {row[col], row.stride}; }
+/// The depthwise results of a strip take about this much, so that they stay in the L1 cache.
+constexpr int kStripBytes = 32 << 10;
+constexpr int kStripGranularity = 12;
+constexpr float kLeastScale = 1e-20F;
+constexpr float kUnbounded = std::numeric_limits<float>::max();
 
 /// The three most recent rows of each channel group, with the zeros that pad an image.
 class RowRing {
@@ -28,11 +29,10 @@ class RowRing {
   [[nodiscard]] float* row(std::size_t group, int row) const {
     return zeros_ + static_cast<std::ptrdiff_t>(1 + 3 * group + row % 3) * stride_;
   }
-  [[nodiscard]] RowTriple around(std::size_t group, int centre, std::ptrdiff_t col = 0) const {
+  [[nodiscard]] RowTriple around(std::size_t group, int centre) const {
     const int in_image = centre % rows_;
-    return {(in_image > 0 ? row(group, centre - 1) : zeros_) + col * kGroup,
-            row(group, centre) + col * kGroup,
-            (in_image + 1 < rows_ ? row(group, centre + 1) : zeros_) + col * kGroup};
+    return {in_image > 0 ? row(group, centre - 1) : zeros_, row(group, centre),
+            in_image + 1 < rows_ ? row(group, centre + 1) : zeros_};
   }
 
  private:
@@ -44,14 +44,18 @@ class RowRing {
 class Separable final : public NormalizingOperator {
  public:
   Separable(const Layer& layer, Workspace& workspace)
-      : NormalizingOperator(layer, workspace), filters_(groups_.size()) {
+      : NormalizingOperator(layer, workspace),
+        forward_(workspace.precision == Precision::bf16 && cpu_has_bf16()
+                     ? kernels().separable_bf16
+                     : kernels().separable_f32),
+        filters_(groups_.size()),
+        stencils_(groups_.size()) {
     pointwise_.zero(std::ptrdiff_t{channels_} * kGroup);
   }
 
   void load() override {
-    for (std::ptrdiff_t c = 0; c < channels_; ++c) {
-      std::copy_n(parameter(layer_.weights) + c * kGrowth, kGrowth, pointwise_.data() + c * kGroup);
-    }
+    pack_pointwise();
+    stencils_are_current_ = false;
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       for (std::ptrdiff_t tap = 0; tap < 9; ++tap) {
         std::copy_n(parameter(layer_.filters) + tap * channels_ + groups_[g].position,
@@ -61,11 +65,22 @@ class Separable final : public NormalizingOperator {
   }
 
   void forward() override {
-    normalize();
-    for (int col = 0; col < input_.extent.cols; col += kStripWidth) {
-      for (std::size_t group = 0; group < groups_.size(); group += kGroupsAtOnce) {
-        forward_strip(col, std::min(kStripWidth, input_.extent.cols - col), group,
-                      std::min(kGroupsAtOnce, groups_.size() - group));
+    if (!stencils_are_current_ || workspace_.mode != Mode::inference) {
+      normalize();
+      for (std::size_t g = 0; g < groups_.size(); ++g) make_stencil(g);
+    }
+    stencils_are_current_ = workspace_.mode == Mode::inference;
+
+    const auto [images, rows, cols] = input_.extent;
+    const auto pixel_bytes = static_cast<int>(groups_.size() * 2 * sizeof(Group)) / forward_.packed;
+    const int width =
+        std::max(kStripBytes / pixel_bytes / kStripGranularity, 1) * kStripGranularity;
+    for (int top = 0; top < images * rows; top += rows) {
+      for (int row = 0; row < rows; row += 2) {
+        for (int col = 0; col < cols; col += width) {
+          forward_strip(top, row, col,
+                        {std::min(width, cols - col), col == 0, col + width >= cols});
+        }
       }
     }
   }
@@ -133,49 +148,83 @@ class Separable final : public NormalizingOperator {
     return {output_.gradient(row) + layer_.output.first, output_.channels};
   }
 
-  /// Adds the share of some channel groups to some columns of the output.
-  void forward_strip(int col, int width, std::size_t first_group, std::size_t count) {
-    const Kernels& run = kernels();
-    const std::span groups = std::span(groups_).subspan(first_group, count);
-    const int first_channel = groups.front().position;
-    const int depth = groups.back().position + groups.back().affine.channels - first_channel;
-    // The strip's neighbouring columns are activated too, where there are any.
-    const int left = std::max(col - 1, 0);
-    const int span = std::min(col + width + 1, input_.extent.cols) - left;
-    const RowRing activated(workspace_.scratch[0], count, {1, input_.extent.rows, span});
-    constexpr std::ptrdiff_t kStride = kGroupsAtOnce * kGroup;
-    workspace_.scratch[1].resize(kStripWidth * kStride);
-    workspace_.scratch[2].resize(std::ptrdiff_t{input_.all_rows()} * width * kGroup);
-    float* const filtered = workspace_.scratch[1].data();
-    const Target sums{workspace_.scratch[2].data(), std::ptrdiff_t{width} * kGroup};
-
-    for (int row = -1; row < input_.all_rows(); ++row) {
-      for (std::size_t g = 0; g < count; ++g) {
-        const ChannelGroup& group = groups[g];
-        if (row + 1 < input_.all_rows()) {
-          run.activate(from(group.values(row + 1), left), group.affine,
-                       {activated.row(g, row + 1), kGroup}, span);
-        }
-        if (row < 0) continue;
-        run.depthwise(activated.around(g, row, col - left), filters_[first_group + g],
-                      group.affine.channels, {filtered + group.position - first_channel, kStride},
-                      width, from(group.values(row + 2), col));
-      }
-      if (row < 0) continue;
-      run.multiply({{filtered, kStride},
-                    1,
-                    {pointwise_.data() + std::ptrdiff_t{first_channel} * kGroup, kGroup},
-                    {sums[row], kGroup},
-                    width,
-                    depth,
-                    first_group > 0});
-      if (first_group + count < groups_.size()) continue;
-      const Target output{output_.value(row, col) + layer_.output.first, output_.channels};
-      for (std::ptrdiff_t p = 0; p < width; ++p) {
-        std::memcpy(output[p], sums[row] + p * kGroup, kGrowth * sizeof(float));
-        __builtin_prefetch(output[p + input_.extent.cols] + kGrowth - 1, 1);
+  void pack_pointwise() {
+    const int packed = forward_.packed;
+    std::vector<float> words(static_cast<std::size_t>(channels_) * kGroup);
+    for (int c = 0; c < channels_; ++c) {
+      for (int output = 0; output < kGrowth; ++output) {
+        words[(c / packed * kGroup + output) * packed + c % packed] =
+            parameter(layer_.weights)[c * kGrowth + output];
       }
     }
+    if (packed == 1) {
+      std::ranges::copy(words, pointwise_.data());
+    } else {
+      kernels().narrow(words.data(), reinterpret_cast<std::uint16_t*>(pointwise_.data()),
+                       std::ssize(words));
+    }
+  }
+
+  /// ReLU(scale x + shift) is scale (x - threshold) with x clamped at the threshold, so batch norm
+  /// folds into the filters. Swish is applied beforehand instead.
+  void make_stencil(std::size_t g) {
+    const Affine& affine = groups_[g].affine;
+    Stencil& stencil = stencils_[g] = {.channels = affine.channels};
+    for (int c = 0; c < affine.channels; ++c) {
+      const float shift = affine.swish ? 0 : affine.shift[c];
+      float scale = affine.swish ? 1 : affine.scale[c];
+      if (std::abs(scale) < kLeastScale) scale = kLeastScale;
+      const float threshold = stencil.padding[c] = -shift / scale;
+      stencil.low[c] = scale > 0 && !affine.swish ? threshold : -kUnbounded;
+      stencil.high[c] = scale > 0 ? kUnbounded : threshold;
+      stencil.bounded_above = stencil.bounded_above || scale < 0;
+      for (int col = 0; col < 3; ++col) {
+        const float upper = filters_[g][col][c];
+        const float middle = filters_[g][3 + col][c];
+        const float lower = filters_[g][6 + col][c];
+        stencil.bias[c] += shift * (upper + middle + lower);
+        stencil.filters[col][c] = scale * upper;
+        stencil.filters[3 + col][c] = scale * (upper + middle + lower) / 2;
+        stencil.filters[6 + col][c] = scale * (upper - middle + lower) / 2;
+        stencil.filters[9 + col][c] = scale * lower;
+      }
+    }
+  }
+
+  /// The input of a strip from `col` on, in one row of the image that starts at row `top`.
+  Source strip_input(std::size_t g, int top, int row, int col, const Strip& strip) {
+    if (row < 0 || row >= input_.extent.rows) return {stencils_[g].padding.data(), 0};
+    const Source values = groups_[g].values(top + row);
+    if (!groups_[g].affine.swish) return {values[col], values.stride};
+    const std::ptrdiff_t length = std::ptrdiff_t{input_.extent.cols} * kGroup;
+    workspace_.scratch[1].resize(4 * length);
+    const Target line{workspace_.scratch[1].data() + row % 4 * length, kGroup};
+    const int first = strip.at_left ? col : col - 1;
+    kernels().activate({values[first], values.stride}, groups_[g].affine, {line[first], kGroup},
+                       col + strip.pixels + (strip.at_right ? 0 : 1) - first);
+    return {line[col], kGroup};
+  }
+
+  void forward_strip(int top, int row, int col, const Strip& strip) {
+    // The extra line keeps the groups out of each other's cache sets.
+    const std::ptrdiff_t stride = ((strip.pixels + 4) * 2 / forward_.packed + 1) * kGroup;
+    workspace_.scratch[0].resize((std::ssize(groups_) + 1) * stride);
+    const Target filtered{workspace_.scratch[0].data(), stride};
+    for (std::size_t g = 0; g < groups_.size(); ++g) {
+      std::array<Source, 4> rows{};
+      for (int i = 0; i < 4; ++i) rows[i] = strip_input(g, top, row + i - 1, col, strip);
+      forward_.clamped_depthwise(rows, stencils_[g], strip,
+                                 filtered[static_cast<std::ptrdiff_t>(g)]);
+    }
+    const auto output = [&](int at) -> Target {
+      if (at == input_.extent.rows) return {filtered[std::ssize(groups_)], 0};
+      return {output_.value(top + at, col) + layer_.output.first, output_.channels};
+    };
+    forward_.pointwise({readable(filtered),
+                        stencils_,
+                        pointwise_.data(),
+                        {output(row), output(row + 1)},
+                        strip.pixels});
   }
 
   [[nodiscard]] std::vector<Adjoint> make_adjoints() const {
@@ -206,8 +255,11 @@ class Separable final : public NormalizingOperator {
     }
   }
 
+  SeparableKernels forward_;
   std::vector<Filters> filters_;
-  Buffer pointwise_;  ///< input x output, padded to kGroup outputs
+  std::vector<Stencil> stencils_;
+  bool stencils_are_current_ = false;
+  Buffer pointwise_;
 };
 
 }  // namespace

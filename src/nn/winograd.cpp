@@ -30,8 +30,7 @@ constexpr auto kKernelTransform = [] {
   return product;
 }();
 
-/// For each of the 36 points an inputs x outputs matrix, stored in the order in which the
-/// products read it: panels of kGroup outputs.
+/// For each of the 36 points an inputs x outputs matrix.
 class PointMatrices {
  public:
   void zero(int inputs, int outputs) {
@@ -40,8 +39,8 @@ class PointMatrices {
     values_.zero(kTilePoints * point_stride());
   }
   [[nodiscard]] bool empty() const { return inputs_ == 0; }
-  [[nodiscard]] float* panel(int point, int first_output) const {
-    return values_.data() + point * point_stride() + std::ptrdiff_t{first_output} * inputs_;
+  [[nodiscard]] Target at(int point) const {
+    return {values_.data() + point * point_stride(), outputs_};
   }
 
   /// Becomes the transform of (tap, input, output) weights.
@@ -78,10 +77,8 @@ class PointMatrices {
 
   template <class Visitor>
   void for_each_group(Visitor visit) const {
-    for (int output = 0; output < outputs_; output += kGroup) {
-      for (std::ptrdiff_t input = 0; input < inputs_; ++input) {
-        visit(input * outputs_ + output, panel(0, output) + input * kGroup);
-      }
+    for (std::ptrdiff_t weight = 0; weight < tap_stride(); weight += kGroup) {
+      visit(weight, values_.data() + weight);
     }
   }
 
@@ -184,15 +181,14 @@ class WinogradConvolution final : public Operator {
           transform_tiles(run.winograd_input, from, 1, first, count, workspace_.scratch[0]);
       const Target y = points_in(workspace_.scratch[1], count, to.channels);
       for (int point = 0; point < kTilePoints; ++point) {
-        for (int output = 0; output < to.channels; output += kGroup) {
-          run.multiply({{x[point], from.channels},
-                        1,
-                        {weights.panel(point, output), kGroup},
-                        {y[point] + output, to.channels},
-                        count,
-                        from.channels,
-                        false});
-        }
+        run.multiply({{x[point], from.channels},
+                      1,
+                      readable(weights.at(point)),
+                      {y[point], to.channels},
+                      count,
+                      from.channels,
+                      false,
+                      to.channels / kGroup});
       }
       for (std::ptrdiff_t i = 0; i < count; ++i) {
         run.winograd_output({y.data + i * to.channels, y.stride}, epilogue,
@@ -210,15 +206,14 @@ class WinogradConvolution final : public Operator {
       const Target dy = transform_tiles(run.winograd_output_adjoint, gradients_of(output_), 0,
                                         first, count, workspace_.scratch[1]);
       for (int point = 0; point < kTilePoints; ++point) {
-        for (int output = 0; output < output_.channels; output += kGroup) {
-          run.multiply({{x[point], 1},
-                        input_.channels,
-                        {dy[point] + output, output_.channels},
-                        {weight_gradient_.panel(point, output), kGroup},
-                        input_.channels,
-                        count,
-                        true});
-        }
+        run.multiply({{x[point], 1},
+                      input_.channels,
+                      {dy[point], output_.channels},
+                      weight_gradient_.at(point),
+                      input_.channels,
+                      count,
+                      true,
+                      output_.channels / kGroup});
       }
     });
   }

@@ -33,6 +33,7 @@ void configure_open_mpi() {
     // each other, so make none.
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    setenv("HWLOC_COMPONENTS", "-linuxio,-pci", 0);  // Listing devices is slow.
   }
   // Looking for a fabric takes 0.2 s, and shared memory needs none.
   if (on_one_node()) setenv("OMPI_MCA_pml", "ob1", 0);

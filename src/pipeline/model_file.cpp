@@ -23,7 +23,8 @@ methods::Model read_model(const Path& path) {
   if (snr.size() != 2 || fwhm.size() != 2) throw InputError(path, "has a damaged domain");
   methods::Model model{
       file.get_text("preprocessing"),
-      {file.get_text("architecture/family"), file.get<std::int64_t>("architecture/widths")},
+      {file.get_text("architecture/family"), file.get<std::int64_t>("architecture/widths"),
+       file.get_text("architecture/activation")},
       {snr[0], snr[1], fwhm[0], fwhm[1]},
       file.get<float>("parameters")};
   try {
@@ -41,6 +42,7 @@ void write_model(io::Hdf5File& file, const methods::Model& model, const std::str
   file.set_attribute("/", "format_version", kModelFormatVersion);
   file.put_text("preprocessing", model.preprocessing);
   file.put_text("architecture/family", model.design.family);
+  file.put_text("architecture/activation", model.design.activation);
   file.put("architecture/widths", model.design.widths);
   file.put("domain/snr", std::vector{model.domain.snr_min, model.domain.snr_max});
   file.put("domain/psf_fwhm", std::vector{model.domain.fwhm_min, model.domain.fwhm_max});

@@ -23,7 +23,9 @@ Options TrainSettings::options() {
       {"output", &output, "The model file to write"},
       Option{"method", &method, "The method that the model is for"}.one_of(
           {"sharpnet", "tikhonet"}),
-      Option{"family", &design.family, "The kind of network"}.one_of({"xdense", "unet"}),
+      Option{"family", &design.family, "The kind of network"}.one_of(
+          {"xdense", "classical", "unet"}),
+      Option{"activation", &design.activation, "What follows batch norm"}.one_of({"relu", "swish"}),
       {"widths",
        &design.widths,
        "For each level: layers in a dense block, or a U-Net's channels",
@@ -85,7 +87,7 @@ methods::Model first_model(const TrainSettings& settings) {
   if (settings.initial.empty()) return model;
   const methods::Model initial = read_model(settings.initial);
   if (initial.preprocessing != model.preprocessing || initial.design != model.design) {
-    throw InputError(settings.initial, "has another method, family or widths");
+    throw InputError(settings.initial, "has another method, family, widths or activation");
   }
   model.parameters = initial.parameters;
   return model;

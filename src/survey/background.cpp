@@ -16,9 +16,10 @@ constexpr double kOneSigmaBelow = 0.1587;
 float blank_level(const Image& means) {
   constexpr float kClip = 2.5F;
   if (means.isFinite().count() * 8 < means.size()) return kMissing;
-  float level = math::median(means);
+  const math::Distribution values(means);
+  float level = values.quantile(0.5);
   // Objects only add light, so the darker side gives the noise.
-  const float sigma = level - math::quantile(means, kOneSigmaBelow);
+  const float sigma = level - values.quantile(kOneSigmaBelow);
   for (int round = 0; round < 3; ++round) {
     const Mask blank = (means - level).abs() <= kClip * sigma;
     level += blank.select(means - level, 0).sum() /
@@ -89,10 +90,10 @@ Image sums_of_nine(const Image& values) {
 Image without_objects(const Image& means, const Image& sky) {
   constexpr float kPatchSigmas = 4;
   const Image excess = sums_of_nine(means.isFinite().select(means - sky, 0));
-  const Image sample =
-      excess(Eigen::seq(0, excess.rows() - 1, 3), Eigen::seq(0, excess.cols() - 1, 3));
-  const float level = math::median(sample);
-  const float limit = kPatchSigmas * (level - math::quantile(sample, kOneSigmaBelow));
+  const math::Distribution sample(
+      excess(Eigen::seq(0, excess.rows() - 1, 3), Eigen::seq(0, excess.cols() - 1, 3)));
+  const float level = sample.quantile(0.5);
+  const float limit = kPatchSigmas * (level - sample.quantile(kOneSigmaBelow));
   return (sums_of_nine(((excess - level).abs() > limit).cast<float>()) > 0).select(kMissing, means);
 }
 

@@ -67,9 +67,10 @@ std::vector<int> neighbours_in(const Segments& segments, const Box& box) {
 /// The part of the smoothed light at a pixel that is not the target's.
 float others_light(const Segments& segments, const Templates& templates,
                    const std::vector<int>& neighbours, Index row, Index col, float light) {
-  float own = templates.at(0, row, col);
   float others = 0;
   for (const int neighbour : neighbours) others += templates.at(neighbour, row, col);
+  if (others == 0 && segments.labels(row, col) == 0) return 0;
+  float own = templates.at(0, row, col);
   // What no template explains goes to the pixel's owner.
   (segments.labels(row, col) == 0 ? own : others) += std::max(light - own - others, 0.F);
   return light * others / (own + others);

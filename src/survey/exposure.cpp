@@ -17,6 +17,7 @@ namespace {
 constexpr float kUselessNoise = 1e4F;
 /// Bounds the memory that a compressed image takes, to about 100 MB.
 constexpr Index kBandWidth = 24'000;
+constexpr Index kNarrowImage = 2200;
 
 }  // namespace
 
@@ -47,10 +48,11 @@ typename Exposure::Plane<Value>::Pixels Exposure::Plane<Value>::read(const Box& 
     pixels.resize(wanted.rows, wanted.cols);
     hdu.read_box(location.plane.value_or(0), wanted, pixels.data());
   };
-  // fpack compresses whole rows by default. Keeping a band of them saves unpacking each row again
-  // for every tile along it.
-  const bool in_rows = hdu.number("ZNAXIS1") &&
-                       hdu.number("ZTILE1").value_or(box.cols) > static_cast<double>(part.cols);
+  // Keeping a band of whole rows saves reading a narrow image in small pieces, and unpacking each
+  // row of fpack's again for every tile along it.
+  const bool in_rows = box.cols <= kNarrowImage ||
+                       (hdu.number("ZNAXIS1") &&
+                        hdu.number("ZTILE1").value_or(box.cols) > static_cast<double>(part.cols));
   Pixels pixels;
   if (!in_rows) {
     fetch(part, pixels);

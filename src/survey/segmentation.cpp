@@ -6,7 +6,9 @@
 #include <map>
 #include <numbers>
 
+#include "skysharp/core/vectorised.hpp"
 #include "skysharp/math/inpainting.hpp"
+#include "skysharp/math/statistics.hpp"
 
 namespace skysharp::survey {
 namespace {
@@ -49,7 +51,7 @@ Index climb(const Image& image, Index pixel) {
   return pixel;
 }
 
-Box box_of(const Labels& labels, int object) {
+SKYSHARP_VECTORISED Box box_of(const Labels& labels, int object) {
   Eigen::ArrayXi in_cols = Eigen::ArrayXi::Zero(labels.cols());
   Box rows;
   for (Index row = 0; row < labels.rows(); ++row) {
@@ -87,12 +89,13 @@ class Flood {
                   [&](const auto& seed) { seed_of(seed.first) = seed.second; });
 
     out_.labels = Labels::Constant(image_.rows(), image_.cols(), Segments::kSky);
-    for (const std::uint64_t key : lit_pixels()) {
+    const std::vector<std::uint64_t> lit = lit_pixels();
+    for (const std::uint64_t key : lit) {
       const Index pixel = static_cast<std::uint32_t>(key);
       if (seed_of(pixel) != Segments::kSky || !join_only_neighbour(pixel))
         visit(pixel, seed_of(pixel));
     }
-    number_objects();
+    number_objects(lit);
   }
 
  private:
@@ -111,7 +114,7 @@ class Flood {
       count += image_(i) > level ? 1 : 0;
     }
     keys.resize(count);
-    std::ranges::sort(keys);
+    math::sort(keys);
     return keys;
   }
 
@@ -170,7 +173,7 @@ class Flood {
     if (height(b) > height(a)) basins_[a].peak = basins_[b].peak;
   }
 
-  void number_objects() {
+  void number_objects(const std::vector<std::uint64_t>& lit) {
     std::vector<int> object_of(basins_.size(), Segments::kSky);
     const auto known = std::ssize(out_.centres);
     for (int basin = 0; basin < std::ssize(basins_); ++basin) {
@@ -182,8 +185,9 @@ class Flood {
         out_.centres.push_back({static_cast<double>(row), static_cast<double>(col)});
       }
     }
-    for (Index i = 0; i < image_.size(); ++i) {
-      if (out_.labels(i) != Segments::kSky) out_.labels(i) = object_of[root(out_.labels(i))];
+    for (const std::uint64_t key : lit) {
+      int& label = out_.labels(static_cast<std::uint32_t>(key));
+      label = object_of[root(label)];
     }
   }
 

@@ -31,6 +31,7 @@ struct Case {
       if (block.rows > 1) continue;
       for (float& value : block.in(std::span(parameters)))
         value += static_cast<float>(random.uniform(-0.3, 0.3));
+      if (block.role == Role::gain) parameters[block.offset + 1] *= -1;
     }
   }
 
@@ -122,8 +123,20 @@ TEST(Architecture, XDenseHasThePapersParameterCount) {
   EXPECT_EQ(build(kPaper, 1, 1).trainable_count(), 184301);
 }
 
+TEST(Architecture, TheClassicalUNetHasThePapersParameterCount) {
+  EXPECT_EQ(build({"classical", {20, 40, 80}}, 1, 1).trainable_count(), 206381);
+}
+
+TEST(Engine, TheClassicalUNetAndSwishMatchScalarCodeAndFiniteDifferences) {
+  for (const Design& design : {Design{"classical", {4, 20}}, Design{"classical", {8, 12}, "swish"},
+                               Design{"xdense", {2, 3}, "swish"}}) {
+    expect_reference_output({design, 1, {2, 6, 130}}, Mode::inference, Precision::f32, 0, 1e-5);
+    expect_true_gradients({design, 1, {2, 4, 6}}, Mode::training);
+  }
+}
+
 TEST(Engine, XDenseMatchesScalarCode) {
-  const Case c(kPaper, 1, {2, 16, 56});
+  const Case c(kPaper, 1, {2, 24, 56});
   expect_reference_output(c, Mode::inference, Precision::f32, 0, 1e-5);
   expect_reference_output(c, Mode::training, Precision::f32, 0, 1e-4);
 }

@@ -59,6 +59,15 @@ class Reference {
         return average(activated(layer), output);
       case Operation::pooling:
         return average(first, output);
+      case Operation::joining:
+        for (int position = 0; const Slice& slice : layer.inputs) {
+          Volume& part = tensors[slice.tensor];
+          const int side = output.extent.rows / part.extent.rows;
+          output.set([&](int n, int y, int x, int c) { return part.at(n, y / side, x / side, c); },
+                     position, slice.channels);
+          position += slice.channels;
+        }
+        return;
       case Operation::enlargement:
         return output.set([&](int n, int y, int x, int c) {
           return first.at(n, y / 2, x / 2, c) + tensors[layer.inputs[1].tensor].at(n, y, x, c);
@@ -144,7 +153,8 @@ class Reference {
       const double centre = batch ? mean[c] : get(norm.mean, 0, c);
       const double variance = batch ? square[c] - mean[c] * mean[c] : get(norm.variance, 0, c);
       const double standard = (joined.at(n, y, x, c) - centre) / std::sqrt(variance + 1e-3);
-      return std::max(standard * get(norm.gain, 0, c) + get(norm.bias, 0, c), 0.);
+      const double z = standard * get(norm.gain, 0, c) + get(norm.bias, 0, c);
+      return norm.swish ? z / (1 + std::exp(-z)) : std::max(z, 0.);
     });
     return joined;
   }

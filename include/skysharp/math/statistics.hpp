@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <vector>
+#include <cstdint>
+#include <span>
 
 #include "skysharp/core/image.hpp"
 
@@ -12,20 +10,23 @@ namespace skysharp::math {
 /// The median of |x| for a unit Gaussian.
 inline constexpr float kMedianDeviation = 0.67448975F;
 
-/// The value that `fraction` of the finite pixels lie below; NaN if there are none.
+/// In ascending order, with vector instructions.
+void sort(std::span<std::uint64_t> keys);
+
+/// The finite pixels of an image, in order.
+class Distribution {
+ public:
+  explicit Distribution(const ImageView& image);
+  /// The value that `fraction` of them lie below; NaN if there are none.
+  [[nodiscard]] float quantile(double fraction) const;
+
+ private:
+  Eigen::ArrayXf values_;
+  Index count_ = 0;
+};
+
 inline float quantile(const ImageView& image, double fraction) {
-  std::vector<float> values;
-  values.reserve(image.size());
-  for (Index row = 0; row < image.rows(); ++row) {
-    for (const float value : image.row(row)) {
-      if (std::isfinite(value)) values.push_back(value);
-    }
-  }
-  if (values.empty()) return std::numeric_limits<float>::quiet_NaN();
-  const auto at =
-      values.begin() + static_cast<Index>(fraction * static_cast<double>(values.size()));
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
+  return Distribution(image).quantile(fraction);
 }
 
 inline float median(const ImageView& image) { return quantile(image, 0.5); }

@@ -44,9 +44,10 @@ inline constexpr int kGrowth = 12;
 
 enum class Operation : std::uint8_t {
   convolution,  ///< dense, zero-padded, then the optional bias and ReLU
-  separable,    ///< batch norm, ReLU, 3x3 depthwise, 1x1 pointwise
-  activation,   ///< batch norm, ReLU, and a 2x2 average if the output is one level down
+  separable,    ///< batch norm, activation, 3x3 depthwise, 1x1 pointwise
+  activation,   ///< batch norm, activation, and a 2x2 average if the output is one level down
   pooling,      ///< 2x2 average
+  joining,      ///< the inputs side by side, each enlarged if it is one level down
   enlargement,  ///< the first input enlarged by repeating its pixels, plus the second
   spreading,    ///< the second half of an up-convolution: see `Builder::up_convolution`
 };
@@ -54,6 +55,7 @@ enum class Operation : std::uint8_t {
 struct BatchNorm {
   static constexpr float kEpsilon = 1e-3F;
   Block gain{}, bias{}, mean{}, variance{};
+  bool swish = false;  ///< the activation that follows, if not ReLU
 };
 
 struct Layer {
@@ -84,8 +86,9 @@ struct Architecture {
 
 /// What a model file records of its architecture.
 struct Design {
-  std::string family;                ///< "xdense" or "unet"
+  std::string family;                ///< "xdense", "classical" or "unet"
   std::vector<std::int64_t> widths;  ///< by level: layers in a dense block, or channels
+  std::string activation = "relu";   ///< after batch norm: that or "swish"
 
   bool operator==(const Design&) const = default;
 };

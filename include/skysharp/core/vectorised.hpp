@@ -1,0 +1,10 @@
+#pragma once
+
+/// Compiles a function of plain loops for each width of vector, and picks one when the program
+/// starts. Eigen's expressions stay at the width that every CPU has.
+#if defined(__x86_64__) && !defined(__clang__)
+#define SKYSHARP_VECTORISED \
+  [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), gnu::flatten]]
+#else
+#define SKYSHARP_VECTORISED
+#endif
