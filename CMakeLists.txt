@@ -45,7 +45,7 @@ find_library(SEP_LIBRARY sep)
 
 add_subdirectory(src)
 
-install(DIRECTORY models config DESTINATION share/skysharp)
+install(DIRECTORY config jobs models DESTINATION share/skysharp USE_SOURCE_PERMISSIONS)
 
 if(SKYSHARP_TESTS)
   enable_testing()

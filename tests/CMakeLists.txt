@@ -1,7 +1,9 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "_fuzzer\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "_fuzzer\\.cpp$|/preloaded/")
+add_library(skysharp_faults MODULE preloaded/faults.cpp)
+
 add_executable(skysharp_tests ${sources})
 target_include_directories(skysharp_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(skysharp_tests PRIVATE
@@ -9,9 +11,10 @@ target_link_libraries(skysharp_tests PRIVATE
 target_compile_options(skysharp_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(skysharp_tests PRIVATE
   SKYSHARP_PROGRAM="$<TARGET_FILE:skysharp>"
+  SKYSHARP_FAULTS="$<TARGET_FILE:skysharp_faults>"
   SKYSHARP_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   SKYSHARP_SOURCE="${PROJECT_SOURCE_DIR}")
-add_dependencies(skysharp_tests skysharp)
+add_dependencies(skysharp_tests skysharp skysharp_faults)
 
 include(GoogleTest)
 gtest_discover_tests(skysharp_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)

@@ -84,14 +84,14 @@ Finished shell(const std::string& command) {
   return {WEXITSTATUS(status), io::read_all("log.txt")};
 }
 
-std::string command_line(const std::string& arguments, int ranks) {
+std::string command_line(const std::string& arguments, int ranks, const std::string& wrapper) {
   const std::string launcher = ranks == 0
                                    ? ""
                                    : fmt::format(
                                          "'{}' --allow-run-as-root --oversubscribe --bind-to none "
                                          "--mca odls_base_sigkill_timeout 0 -n {} ",
                                          SKYSHARP_MPIEXEC, ranks);
-  return fmt::format("{}'{}' {}", launcher, SKYSHARP_PROGRAM, arguments);
+  return fmt::format("timeout 120 {}{} '{}' {}", launcher, wrapper, SKYSHARP_PROGRAM, arguments);
 }
 
 Finished skysharp(const std::string& arguments, int ranks) {

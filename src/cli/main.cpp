@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
-#include "arguments.hpp"
-#include "skysharp/pipeline/run.hpp"
-#include "skysharp/pipeline/simulate.hpp"
-#include "skysharp/pipeline/train.hpp"
+#include "commands.hpp"
+#include "skysharp/io/hdf5.hpp"
 
 namespace skysharp::cli {
 namespace {
@@ -14,17 +12,7 @@ namespace {
 using pipeline::Outcome;
 
 Outcome execute(const parallel::World& world, const std::vector<std::string>& arguments) {
-  pipeline::RunSettings run;
-  pipeline::SimulateSettings simulate;
-  pipeline::TrainSettings train;
-  const std::vector<Command> commands{
-      {"run", "Restore and measure the objects of a field, a survey or a cube of stamps",
-       run.options(), [&] { return pipeline::run(world, run); }, &run.survey},
-      {"simulate", "Simulate a field or a set of stamps, with its truth", simulate.options(),
-       [&] { return pipeline::simulate(world, simulate); }},
-      {"train", "Train a network on simulated stamps", train.options(),
-       [&] { return pipeline::train(world, train); }},
-  };
+  const std::vector<Command> commands = all_commands(world);
   Request request;
   world.together([&] { request = parse(arguments, commands); });
   if (request.command != nullptr) return request.command->action();
@@ -41,6 +29,7 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
 
+  skysharp::io::start_hdf5();
   const skysharp::parallel::World world;
   try {
     return static_cast<int>(skysharp::cli::execute(world, {argv + 1, argv + argc}));

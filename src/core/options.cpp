@@ -1,6 +1,7 @@
 #include "skysharp/core/options.hpp"
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -44,6 +45,7 @@ const char* expected(std::int64_t* /*value*/) { return "a whole number"; }
 const char* expected(double* /*value*/) { return "a number"; }
 const char* expected(Integers* /*value*/) { return "a list of whole numbers"; }
 const char* expected(std::vector<std::string>* /*value*/) { return "a list of texts in quotes"; }
+const char* expected(std::vector<Path>* /*value*/) { return "a list of file names in quotes"; }
 const char* expected(void* /*text*/) { return "text in quotes"; }
 
 template <class Value>
@@ -102,7 +104,7 @@ void check_range(const Option& option, double value) {
 }  // namespace
 
 Option overwrite_option(bool& overwrite) {
-  return Option{"overwrite", &overwrite, "Replace an existing output, and any work towards it"}
+  return Option{"overwrite", &overwrite, "Replace an existing output"}
       .operational();
 }
 
@@ -110,6 +112,10 @@ Option threads_option(std::int64_t& threads) {
   return Option{
       "threads", &threads, "Threads for each rank; 0 uses the rank's share of the cores", {0, 4096}}
       .operational();
+}
+
+Option inputs_option(std::vector<Path>& inputs, const std::string& help) {
+  return {"inputs", &inputs, help};
 }
 
 void load_toml(const Path& file, const Options& options, const std::string& tables) {
@@ -146,6 +152,9 @@ void validate(const Options& options) {
     if (const auto* list = std::get_if<Integers*>(&option.value)) {
       for (const std::int64_t value : **list) check_range(option, static_cast<double>(value));
     }
+    const auto* files = std::get_if<std::vector<Path>*>(&option.value);
+    if (files != nullptr && (*files)->empty())
+      throw InputError("an input file is needed (see --help)");
     const auto* text = std::get_if<std::string*>(&option.value);
     if (text != nullptr && !option.choices.empty() &&
         std::ranges::count(option.choices, **text) == 0) {
@@ -173,23 +182,34 @@ Fingerprint::Fingerprint(const Options& options) {
   }
 }
 
+Fingerprint Fingerprint::parse(const std::string& text) {
+  Fingerprint fingerprint({});
+  std::istringstream lines(text);
+  for (std::string name, value; std::getline(lines, name, '=') && std::getline(lines, value);)
+    fingerprint.facts[std::string(trimmed(name))] = trimmed(value);
+  return fingerprint;
+}
+
 std::string Fingerprint::text() const {
-  std::string lines = "\n";
-  for (const auto& [name, value] : facts) lines += name + " = " + written(value) + "\n";
+  std::string lines;
+  for (const auto& [name, value] : facts) lines += name + " = " + value + "\n";
   return lines;
 }
 
+std::string Fingerprint::differences(const Fingerprint& other) const {
+  std::vector<std::pair<std::string, std::string>> unshared;
+  std::set_symmetric_difference(facts.begin(), facts.end(), other.facts.begin(), other.facts.end(),
+                                std::back_inserter(unshared));
+  std::set<std::string> names;
+  for (const auto& fact : unshared) names.insert(fact.first);
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 void Fingerprint::require_same(const std::string& earlier, const Path& file) const {
-  if (earlier == text()) return;
-  std::vector<std::string> changed;
-  for (const auto& [name, value] : facts) {
-    const std::string line = fmt::format("\n{} = {}\n", name, written(value));
-    if (earlier.find(line) == std::string::npos) changed.push_back(name);
+  if (const std::string changed = differences(parse(earlier)); !changed.empty()) {
+    throw InputError(file, "exists, and was made with a different " + changed +
+                               "; to start again, give --overwrite");
   }
-  throw InputError(file, fmt::format("exists, and was made with a different {}; to start again, "
-                                     "give --overwrite",
-                                     changed.empty() ? "set of options"
-                                                     : fmt::to_string(fmt::join(changed, ", "))));
 }
 
 }  // namespace skysharp

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <system_error>
 
 #include <fcntl.h>
@@ -27,12 +28,16 @@ void require_readable(const Path& file) {
   if (file_size(file) == 0) throw InputError(file, "is empty");
 }
 
-void require_writable(const Path& file, bool overwrite) {
+void require_output(const Path& file, bool overwrite, const std::vector<Path>& inputs) {
+  if (file.empty()) throw InputError("--output is needed");
   if (access((folder_of(file) / ".").c_str(), W_OK) != 0) {
     throw InputError(file, fmt::format("cannot be written: {}", std::strerror(errno)));
   }
   if (!exists(file)) return;
   if (!is_regular_file(file)) throw InputError(file, "exists, and is not a regular file");
+  std::error_code absent;
+  if (std::ranges::any_of(inputs, [&](const Path& input) { return equivalent(file, input, absent); }))
+    throw InputError(file, "is also an input");
   if (!overwrite) throw InputError(file, "exists; to replace it, give --overwrite");
 }
 
@@ -79,10 +84,27 @@ std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-std::string file_checksum(const Path& file) {
-  const std::string bytes = read_all(file);
-  return fmt::format("{:016x}", checksum(std::as_bytes(std::span(bytes))));
+std::uint64_t file_checksum(const Path& file, std::vector<ByteRange> gaps) {
+  require_readable(file);
+  gaps.push_back({file_size(file), 0});
+  std::ranges::sort(gaps, {}, &ByteRange::first);
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> hash(XXH3_createState(),
+                                                                      XXH3_freeState);
+  XXH3_64bits_reset(hash.get());
+  std::ifstream stream(file, std::ios::binary);
+  std::vector<char> bytes(1 << 18);
+  for (std::uint64_t at = 0; const ByteRange& gap : gaps) {
+    for (stream.seekg(at); at < gap.first; at += stream.gcount()) {
+      if (!stream.read(bytes.data(), std::min(bytes.size(), gap.first - at)))
+        throw InputError(file, "cannot be read");
+      XXH3_64bits_update(hash.get(), bytes.data(), stream.gcount());
+    }
+    at += gap.count;
+  }
+  return XXH3_64bits_digest(hash.get());
 }
+
+std::string file_checksum(const Path& file) { return fmt::format("{:016x}", file_checksum(file, {})); }
 
 FileLock::FileLock(const Path& lock, const Path& guarded)
     : descriptor_(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {

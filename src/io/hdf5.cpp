@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <limits>
+#include <memory>
 #include <utility>
 
 #include <hdf5.h>
@@ -44,7 +46,19 @@ hid_t simple_space(const std::vector<std::int64_t>& shape) {
   return H5Screate_simple(static_cast<int>(sizes.size()), sizes.data(), nullptr);
 }
 
+void select_rows(hid_t space, std::int64_t first, const std::vector<std::int64_t>& shape) {
+  const std::vector<hsize_t> sizes(shape.begin(), shape.end());
+  std::vector<hsize_t> start(sizes.size());
+  start[0] = first;
+  H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr);
+}
+
 }  // namespace
+
+void start_hdf5() {
+  H5dont_atexit();
+  H5open();
+}
 
 std::size_t size_of(Type type) { return H5Tget_size(native(type)); }
 
@@ -91,6 +105,8 @@ Hdf5File::Hdf5File(Path path, Mode mode) : path_(std::move(path)), mode_(mode) {
 }
 
 Hdf5File::~Hdf5File() {
+  // Closing is collective, and after an error the ranks may not agree on its steps, and hang.
+  if (mode_ == Mode::shared) return;
   for (const auto& entry : datasets_) H5Dclose(entry.second);
   if (file_ >= 0) H5Fclose(file_);
 }
@@ -108,16 +124,35 @@ Hdf5File::Id Hdf5File::dataset(const std::string& name) {
   return datasets_[name] = id;
 }
 
-Hdf5File::Id Hdf5File::create_dataset(const std::string& name, Id type, Id space) {
+Hdf5File::Id Hdf5File::create_dataset(const std::string& name, Id type, Id space, Id layout) {
   const Handle links(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(*links, 1);
-  const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
-  H5Pset_alloc_time(*layout, H5D_ALLOC_TIME_EARLY);
-  H5Pset_fill_time(*layout, H5D_FILL_TIME_NEVER);
-  H5Pset_obj_track_times(*layout, false);
-  const Id id = check(H5Dcreate2(file_, name.c_str(), type, space, *links, *layout, H5P_DEFAULT),
+  const Handle contiguous(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_alloc_time(*contiguous, H5D_ALLOC_TIME_EARLY);
+  H5Pset_fill_time(*contiguous, H5D_FILL_TIME_NEVER);
+  if (layout < 0) layout = *contiguous;
+  H5Pset_obj_track_times(layout, false);
+  const Id id = check(H5Dcreate2(file_, name.c_str(), type, space, *links, layout, H5P_DEFAULT),
                       "create " + name);
   return datasets_[name] = id;
+}
+
+void Hdf5File::create_virtual(const std::string& name, const std::vector<std::int64_t>& shape,
+                              const std::vector<Source>& sources) {
+  const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+  const float missing = std::numeric_limits<float>::quiet_NaN();
+  H5Pset_fill_value(*layout, H5T_NATIVE_FLOAT, &missing);
+  std::vector<std::int64_t> part = shape;
+  for (std::int64_t first = 0; const Source& source : sources) {
+    part.at(0) = source.rows;
+    std::string pattern;
+    for (const char c : source.file) pattern.append(c == '%' ? 2 : 1, c);
+    const Handle place(simple_space(shape));
+    select_rows(*place, std::exchange(first, first + source.rows), part);
+    check(H5Pset_virtual(*layout, *place, pattern.c_str(), name.c_str(), *Handle(simple_space(part))),
+          "link to " + source.file);
+  }
+  create_dataset(name, H5T_NATIVE_FLOAT, *Handle(simple_space(shape)), *layout);
 }
 
 void Hdf5File::create(const std::string& name, Type type, const std::vector<std::int64_t>& shape) {
@@ -126,6 +161,31 @@ void Hdf5File::create(const std::string& name, Type type, const std::vector<std:
 
 bool Hdf5File::has(const std::string& name) const {
   return H5Lexists(file_, name.c_str(), H5P_DEFAULT) > 0;
+}
+
+std::vector<std::string> Hdf5File::members(const std::string& group) const {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate_by_name(file_, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names,
+                           H5P_DEFAULT),
+        "list " + group);
+  return names;
+}
+
+Type Hdf5File::type(const std::string& name) {
+  const Handle stored(H5Dget_type(dataset(name)));
+  for (const Type known : {Type::byte, Type::int32, Type::uint32, Type::int64, Type::float32}) {
+    if (H5Tequal(*stored, native(known)) > 0) return known;
+  }
+  return Type::float64;
+}
+
+ByteRange Hdf5File::extent(const std::string& name) {
+  const haddr_t first = H5Dget_offset(dataset(name));
+  return first == HADDR_UNDEF ? ByteRange() : ByteRange{first, H5Dget_storage_size(dataset(name))};
 }
 
 std::vector<std::int64_t> Hdf5File::shape(const std::string& name) {
@@ -149,11 +209,8 @@ void Hdf5File::transfer_rows(const std::string& name, std::int64_t first, std::i
   if (count == 0) return;
   std::vector<std::int64_t> part = shape(name);
   part.at(0) = count;
-  const std::vector<hsize_t> sizes(part.begin(), part.end());
-  std::vector<hsize_t> start(sizes.size());
-  start[0] = first;
   const Handle in_file(H5Dget_space(dataset(name)));
-  H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start.data(), nullptr, sizes.data(), nullptr);
+  select_rows(*in_file, first, part);
   errno = 0;
   transfer(dataset(name), *Handle(simple_space(part)), *in_file);
 }
@@ -192,17 +249,23 @@ void Hdf5File::put_texts(const std::string& name, const std::vector<std::string>
   write_strings(name, texts, *Handle(simple_space({std::ssize(texts)})));
 }
 
-std::string Hdf5File::get_text(const std::string& name) {
-  const Handle stored(H5Dget_type(dataset(name)));
-  const std::size_t width = H5Tget_size(*stored);
-  if (!shape(name).empty() || width > file_size(path_))
-    throw InputError(path_, name + " is not text");
-  std::string text(width, '\0');
+std::vector<std::string> Hdf5File::get_texts(const std::string& name) {
+  const std::size_t width = H5Tget_size(*Handle(H5Dget_type(dataset(name))));
+  const std::size_t count = shape(name).empty() ? 1 : length(name);
+  if (width * count > file_size(path_)) throw InputError(path_, name + " is not text");
+  std::string padded(width * count, '\0');
   check(H5Dread(dataset(name), *Handle(string_type(width)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                text.data()),
+                padded.data()),
         "read " + name);
-  text.resize(std::strlen(text.c_str()));
-  return text;
+  std::vector<std::string> texts;
+  for (std::size_t at = 0; at < padded.size(); at += width)
+    texts.emplace_back(&padded[at], strnlen(&padded[at], width));
+  return texts;
+}
+
+std::string Hdf5File::get_text(const std::string& name) {
+  if (!shape(name).empty()) throw InputError(path_, name + " is not one text");
+  return get_texts(name).at(0);
 }
 
 void Hdf5File::write_attribute(const std::string& object, const std::string& name, Id type,
@@ -227,16 +290,27 @@ void Hdf5File::set_attribute(const std::string& object, const std::string& name,
   write_attribute(object, name, H5T_NATIVE_INT64, &value);
 }
 
+Hdf5File::Id Hdf5File::open_attribute(const std::string& object, const std::string& name) const {
+  const Id attribute = check(
+      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), "find " + name);
+  if (H5Sget_simple_extent_npoints(*Handle(H5Aget_space(attribute))) == 1) return attribute;
+  H5Aclose(attribute);
+  throw InputError(path_, name + " is not one value");
+}
+
 std::int64_t Hdf5File::integer_attribute(const std::string& object, const std::string& name) {
-  const Handle attribute(
-      check(H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT),
-            "find " + name));
-  if (H5Sget_simple_extent_npoints(*Handle(H5Aget_space(*attribute))) != 1) {
-    throw InputError(path_, name + " is not one number");
-  }
   std::int64_t value = 0;
-  check(H5Aread(*attribute, H5T_NATIVE_INT64, &value), "read " + name);
+  check(H5Aread(*Handle(open_attribute(object, name)), H5T_NATIVE_INT64, &value), "read " + name);
   return value;
+}
+
+std::string Hdf5File::text_attribute(const std::string& object, const std::string& name) {
+  char* characters = nullptr;
+  check(H5Aread(*Handle(open_attribute(object, name)), *Handle(string_type(H5T_VARIABLE)),
+                static_cast<void*>(&characters)),
+        "read " + name);
+  const std::unique_ptr<char, decltype(&H5free_memory)> owner(characters, H5free_memory);
+  return characters == nullptr ? "" : characters;
 }
 
 }  // namespace skysharp::io

@@ -12,24 +12,22 @@ constexpr int kRequestTag = 1;
 constexpr int kReplyTag = 2;
 constexpr std::int64_t kNoUnit = -1;
 
-/// The objects finished since the last request, and whether to close the round.
-using Request = std::array<std::int64_t, 2>;
+/// The objects finished and failed since the last request, and whether to close the round.
+using Request = std::array<std::int64_t, 3>;
 
 }  // namespace
 
-WorkQueue::WorkQueue(const World& world, std::span<const std::int64_t> units)
-    : world_(world), units_(units), workers_(world.root() ? world.size() - 1 : 0) {}
+WorkQueue::WorkQueue(const World& world, std::span<const Run> runs)
+    : world_(world), dispatcher_(runs, world.size()), workers_(world.root() ? world.size() - 1 : 0) {}
 
-std::int64_t WorkQueue::take() {
-  if (closed_ || units_.empty()) return kNoUnit;
-  const std::int64_t unit = units_.front();
-  units_ = units_.subspan(1);
-  return unit;
+std::int64_t WorkQueue::take(int rank) {
+  return closed_ ? kNoUnit : dispatcher_.next(rank).value_or(kNoUnit);
 }
 
 void WorkQueue::prefetch() {
   if (world_.root() || asked_ || dismissed_) return;
-  const Request request{std::exchange(objects_done_, 0), closed_ ? 1 : 0};
+  const auto [objects, failures] = std::exchange(tally_, {});
+  const Request request{objects, failures, closed_ ? 1 : 0};
   MPI_Send(request.data(), request.size(), MPI_INT64_T, 0, kRequestTag, MPI_COMM_WORLD);
   asked_ = true;
 }
@@ -38,7 +36,7 @@ std::optional<std::int64_t> WorkQueue::next() {
   if (dismissed_) return std::nullopt;
   std::int64_t unit = kNoUnit;
   if (world_.root()) {
-    unit = take();
+    unit = take(0);
   } else {
     prefetch();
     MPI_Recv(&unit, 1, MPI_INT64_T, 0, kReplyTag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -53,9 +51,9 @@ void WorkQueue::answer_one() {
   MPI_Status status;
   MPI_Recv(request.data(), request.size(), MPI_INT64_T, MPI_ANY_SOURCE, kRequestTag, MPI_COMM_WORLD,
            &status);
-  objects_done_ += request[0];
-  if (request[1] != 0) close();
-  const std::int64_t unit = take();
+  report({request[0], request[1]});
+  if (request[2] != 0) close();
+  const std::int64_t unit = take(status.MPI_SOURCE);
   if (unit == kNoUnit) --workers_;
   MPI_Send(&unit, 1, MPI_INT64_T, status.MPI_SOURCE, kReplyTag, MPI_COMM_WORLD);
 }

@@ -5,11 +5,13 @@
 #include <numeric>
 #include <string_view>
 
+#include <fmt/format.h>
 #include <mpi.h>
 #include <omp.h>
 #include <sched.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/text.hpp"
 
 namespace skysharp::parallel {
 namespace {
@@ -44,7 +46,7 @@ void configure_open_mpi() {
 }
 
 /// Each core is divided among the ranks of this node that may run on it.
-int share_of_cores() {
+double share_of_cores() {
   std::vector<int> allowed(CPU_SETSIZE);
   cpu_set_t mask;
   CPU_ZERO(&mask);
@@ -61,7 +63,17 @@ int share_of_cores() {
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     sharing = std::max(sharing, allowed[core] * users[core]);
   }
-  return std::max(omp_get_num_procs() / sharing, 1);
+  return static_cast<double>(omp_get_num_procs()) / sharing;
+}
+
+/// Under the wrong plug-in, each of Slurm's tasks believes that it is alone.
+void check_task_count(int ranks) {
+  const char* tasks = std::getenv("SLURM_NTASKS");
+  if (tasks == nullptr || parse_number<int>(tasks) == ranks) return;
+  fmt::print(stderr,
+             "skysharp: warning: Slurm has {} tasks, and MPI has {}; start it with srun "
+             "--mpi=pmix, or the plug-in that suits this MPI\n",
+             tasks, ranks);
 }
 
 }  // namespace
@@ -77,9 +89,20 @@ World::World() {
 World::~World() { MPI_Finalize(); }
 
 int World::threads(std::int64_t requested) const {
-  const int share = share_of_cores();
-  if (requested > 0) return static_cast<int>(requested);
-  return std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share;
+  const double cores = share_of_cores();
+  auto threads = static_cast<int>(requested);
+  if (threads == 0) {
+    threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads()
+                                                        : std::max(static_cast<int>(cores), 1);
+  }
+  std::vector<std::string> crowding;
+  if (threads > cores)
+    crowding = {fmt::format("rank {} has {:.3g} for its {} threads", rank_, cores, threads)};
+  crowding = join(crowding);
+  if (root()) check_task_count(size_);
+  if (root() && !crowding.empty())
+    fmt::print(stderr, "skysharp: warning: the cores are oversubscribed: {}\n", crowding[0]);
+  return threads;
 }
 
 void World::together(const std::function<void()>& action) const {

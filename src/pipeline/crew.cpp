@@ -14,7 +14,11 @@ namespace {
 /// Objects kept waiting for each other thread, to last while the main thread reads.
 constexpr std::size_t kReserve = 24;
 /// How many objects before it needs a unit a rank asks for it.
-constexpr std::size_t kAskAhead = 12;
+constexpr std::size_t kAskAhead = 48;
+
+survey::Field::Cutter flagging(Flag flag) {
+  return [flag](const survey::Entry&) { return survey::Cutout{.flags = bit(flag)}; };
+}
 
 }  // namespace
 
@@ -98,6 +102,7 @@ bool Crew::process_one(Processor& processor, StageClock& clock) {
   --waiting_;
   lock.unlock();
 
+  const CrashLog::Suspect suspect(job.unit);
   const survey::Entry& entry = job.entries[i];
   const std::span stamp(job.stamps.data() + i * job.stamps.cols(), job.stamps.cols());
   Row& row = job.rows[i] = processor.process(entry, job.cutter, stamp, clock);
@@ -110,6 +115,7 @@ bool Crew::process_one(Processor& processor, StageClock& clock) {
 }
 
 void Crew::load(std::int64_t unit) {
+  const CrashLog::Suspect suspect(unit);
   const Plan::Unit& planned = plan_.units[unit];
   const Plan::Field& source = plan_.fields[planned.field];
   survey::Field& field = fields_.open(planned.field, source);
@@ -117,13 +123,11 @@ void Crew::load(std::int64_t unit) {
   job.unit = unit;
   job.entries = field.entries(planned.number);
   try {
-    job.cutter = field.read(planned.number);
+    job.cutter = output_.set_aside(unit) ? flagging(Flag::crashed) : field.read(planned.number);
   } catch (const InputError& error) {
-    if (!plan_.tolerates_bad_fields()) throw;
+    if (!plan_.tolerates_bad_fields) throw;
     fmt::print(stderr, "skysharp: warning: {}\n", error.what());
-    job.cutter = [](const survey::Entry&) {
-      return survey::Cutout{.flags = bit(Flag::unreadable)};
-    };
+    job.cutter = flagging(Flag::unreadable);
   }
   job.rows.resize(planned.objects);
   job.stamps.resize(planned.objects, recipe_.save_stamps ? recipe_.stamp.area() : 0);
@@ -146,7 +150,7 @@ void Crew::write_finished(parallel::WorkQueue& queue) {
   for (const Job& job : finished) {
     output_.write(job.unit, job.rows,
                   {job.stamps.data(), static_cast<std::size_t>(job.stamps.size())});
-    queue.report(std::ssize(job.rows));
+    queue.report({std::ssize(job.rows), std::ranges::count_if(job.rows, [](const Row& row) { return (row.flags & kFailures) != 0; })});
   }
 }
 

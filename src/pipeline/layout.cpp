@@ -3,17 +3,20 @@
 #include <algorithm>
 #include <cstring>
 
+#include "skysharp/core/error.hpp"
 #include "skysharp/io/table.hpp"
 
 namespace skysharp::pipeline {
 namespace {
 
-void create_column(io::Hdf5File& file, const std::string& name, io::Type type, std::int64_t rows,
-                   const std::string& unit, const std::string& description) {
-  file.create("objects/" + name, type, {rows});
-  file.set_attribute("objects/" + name, "unit", unit);
-  file.set_attribute("objects/" + name, "description", description);
-}
+constexpr std::array kRunTexts{std::pair("run/configuration", &Provenance::configuration),
+                               std::pair(kFingerprintName, &Provenance::fingerprint),
+                               std::pair("run/model_checksum", &Provenance::model_checksum),
+                               std::pair("run/precision", &Provenance::precision),
+                               std::pair("run/instruction_set", &Provenance::instruction_set)};
+constexpr std::array kRunNumbers{
+    std::pair("ranks", &Provenance::ranks), std::pair("threads", &Provenance::threads),
+    std::pair("part", &Provenance::part), std::pair("parts", &Provenance::parts)};
 
 void create_fields(io::Hdf5File& file, const Plan& plan) {
   std::map<std::string, std::vector<std::string>> texts;
@@ -35,27 +38,6 @@ void create_fields(io::Hdf5File& file, const Plan& plan) {
   for (const auto& [name, values] : texts) file.put_texts("fields/" + name, values);
   file.put("fields/first_row", first_rows);
   file.put("fields/objects", counts);
-}
-
-void create_run(io::Hdf5File& file, const Provenance& provenance) {
-  file.put_text("run/version", SKYSHARP_VERSION);
-  file.put_text("run/configuration", provenance.configuration);
-  file.put_text("run/fingerprint", provenance.fingerprint);
-  file.put_text("run/model_checksum", provenance.model_checksum);
-  file.put_text("run/precision", provenance.precision);
-  file.put_text("run/instruction_set", provenance.instruction_set);
-  file.set_attribute("run", "ranks", provenance.ranks);
-  file.set_attribute("run", "threads", provenance.threads);
-  std::vector<std::string> names;
-  std::vector<std::string> meanings;
-  for (const FlagMeaning& flag : kFlagMeanings) {
-    names.emplace_back(flag.name);
-    meanings.emplace_back(flag.meaning);
-  }
-  file.put_texts("run/flag_names", names);
-  file.put_texts("run/flag_meanings", meanings);
-  file.put_texts("run/stages", {kStageNames.begin(), kStageNames.end()});
-  file.create("run/seconds", io::Type::float64, {provenance.ranks, kStageNames.size()});
 }
 
 template <class Value>
@@ -87,9 +69,40 @@ void copy_columns(io::Hdf5File& file, const Plan& plan, std::span<const Row> row
 
 }  // namespace
 
+void create_column(io::Hdf5File& file, const std::string& name, io::Type type, std::int64_t rows,
+                   const std::string& unit, const std::string& description) {
+  file.create("objects/" + name, type, {rows});
+  file.set_attribute("objects/" + name, "unit", unit);
+  file.set_attribute("objects/" + name, "description", description);
+}
+
+void create_run(io::Hdf5File& file, const Provenance& provenance) {
+  file.set_attribute("/", "format_version", kOutputFormatVersion);
+  file.put_text("run/version", SKYSHARP_VERSION);
+  for (const auto& [name, member] : kRunTexts) file.put_text(name, provenance.*member);
+  for (const auto& [name, member] : kRunNumbers) file.set_attribute("run", name, provenance.*member);
+  std::vector<std::string> names;
+  std::vector<std::string> meanings;
+  for (const FlagMeaning& flag : kFlagMeanings) {
+    names.emplace_back(flag.name);
+    meanings.emplace_back(flag.meaning);
+  }
+  file.put_texts("run/flag_names", names);
+  file.put_texts("run/flag_meanings", meanings);
+  file.put_texts("run/stages", {kStageNames.begin(), kStageNames.end()});
+  create_timings(file, provenance.ranks);
+  file.create(kSealName, io::Type::int64, {1});
+}
+
+Provenance read_provenance(io::Hdf5File& file) {
+  Provenance provenance;
+  for (const auto& [name, member] : kRunTexts) provenance.*member = file.get_text(name);
+  for (const auto& [name, member] : kRunNumbers) provenance.*member = file.integer_attribute("run", name);
+  return provenance;
+}
+
 void create_layout(io::Hdf5File& file, const Plan& plan, const Box& stamp,
                    const Provenance& provenance) {
-  file.set_attribute("/", "format_version", kOutputFormatVersion);
   create_run(file, provenance);
   create_fields(file, plan);
   for (const Column& column : columns()) {
@@ -123,8 +136,23 @@ void write_table(io::Hdf5File& file, const Plan& plan, std::span<const Row> rows
   }
 }
 
-void write_timings(io::Hdf5File& file, std::span<const Timings> by_rank) {
+void create_timings(io::Hdf5File& file, std::int64_t ranks) {
+  file.create("run/seconds", io::Type::float64, {ranks, kStageNames.size()});
+  file.create(kWallSecondsName, io::Type::float64, {1});
+}
+
+void write_timings(io::Hdf5File& file, std::span<const Timings> by_rank, double wall_seconds) {
   file.write_rows("run/seconds", io::Type::float64, 0, std::ssize(by_rank), by_rank.data());
+  file.write_rows(kWallSecondsName, io::Type::float64, 0, 1, &wall_seconds);
+}
+
+std::vector<Timings> read_timings(io::Hdf5File& file) {
+  const std::vector shape = file.shape("run/seconds");
+  if (shape.size() != 2 || shape[1] != std::ssize(kStageNames))
+    throw InputError(file.path(), "its timings have the wrong shape");
+  std::vector<Timings> by_rank(shape[0]);
+  file.read_rows("run/seconds", io::Type::float64, 0, shape[0], by_rank.data());
+  return by_rank;
 }
 
 }  // namespace skysharp::pipeline

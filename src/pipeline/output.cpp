@@ -5,6 +5,7 @@
 
 #include "layout.hpp"
 #include "skysharp/core/error.hpp"
+#include "skysharp/pipeline/output_file.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -15,38 +16,81 @@ constexpr const char* kResults = "results.h5";
 constexpr const char* kStaging = "rows.h5";
 constexpr const char* kJournal = "journal.h5";
 constexpr const char* kNextJournal = "journal.next";
+constexpr const char* kCrashes = "crashes";
 constexpr const char* kLock = "lock";
 
 /// Rows gathered before the columns are written, so that tiny fields share their writes.
 constexpr std::size_t kBatchRows = 32768;
 constexpr std::size_t kWritebackBytes = 4 << 20;
 
+Path folder_for(const Path& output) { return io::with_suffix(output, ".partial"); }
+
+/// Only what is ours, and Open MPI's lock files, in case the folder was the user's.
+void remove_work(const Path& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    const std::array ours{kResults, kStaging, kJournal, kNextJournal, kCrashes, kLock};
+    if (std::ranges::any_of(ours, [&](const char* prefix) { return name.starts_with(prefix); }))
+      remove(entry.path());
+  }
+  std::error_code not_empty;
+  remove(folder, not_empty);
+}
+
 }  // namespace
 
 Output::Output(const parallel::World& world, Path path, const Plan& plan,
-               const Fingerprint& fingerprint, bool overwrite, const Creator& create)
+               const Fingerprint& fingerprint, bool overwrite, const Creator& create, const Stopwatch& watch)
     : world_(world),
       path_(std::move(path)),
-      folder_(io::with_suffix(path_, ".partial")),
+      folder_(folder_for(path_)),
       plan_(plan),
-      fingerprint_(fingerprint) {
+      fingerprint_(fingerprint), watch_(watch), crash_log_(folder_ / kCrashes) {
+  std::vector<std::int64_t> offenders;
   world.on_root([&] {
     std::error_code error;
     create_directory(folder_, error);
     if (error) throw InputError(folder_, "cannot be made: " + error.message());
     lock_.emplace(folder_ / kLock, path_);
-    io::require_writable(path_, overwrite);  // Again: another job may have just finished it.
-    if (overwrite || !exists(folder_ / kJournal) || !exists(folder_ / kResults)) start(create);
-    read_journal();
+    io::require_output(path_, overwrite);  // Again: another job may have just finished it.
+    can_resume(overwrite) ? read_journal() : start(create);
+    std::ranges::copy(CrashLog::repeat_offenders(folder_ / kCrashes), std::back_inserter(offenders));
   });
+  for (const std::int64_t unit : world.join(offenders)) set_aside_.insert(unit);
   finished_ = world.join(finished_);
   timings_ = world.join(timings_);
   world.together([&] { results_.emplace(folder_ / kResults, Mode::shared); });
   world.together([&] { staging_.emplace(folder_ / kStaging, Mode::shared); });
 }
 
+bool Output::nearly_finished(const Path& path) {
+  const Path journal = folder_for(path) / kJournal;
+  return exists(journal) &&
+         std::ranges::count(io::Hdf5File(journal, Mode::read).get<std::byte>("finished"),
+                            std::byte{0}) == 0;
+}
+
+void Output::tidy(const Path& path) {
+  const Path folder = folder_for(path);
+  if (!is_directory(folder) || exists(folder / kResults)) return;
+  const io::FileLock lock(folder / kLock, path);
+  remove_work(folder);
+}
+
+bool Output::can_resume(bool overwrite) const {
+  if (!exists(folder_ / kJournal) || !exists(folder_ / kResults)) return false;
+  try {
+    fingerprint_.require_same(io::Hdf5File(folder_ / kJournal, Mode::read).get_text("fingerprint"),
+                              folder_);
+  } catch (const InputError&) {
+    if (!overwrite) throw;
+    return false;
+  }
+  return true;
+}
+
 void Output::start(const Creator& create) {
-  remove(folder_ / kJournal);
+  for (const char* name : {kJournal, kCrashes}) remove(folder_ / name);
   io::Hdf5File results(folder_ / kResults, Mode::create);
   create(results);
   results.close();
@@ -61,27 +105,27 @@ void Output::start(const Creator& create) {
 
 void Output::read_journal() {
   io::Hdf5File journal(folder_ / kJournal, Mode::read);
-  fingerprint_.require_same(journal.get_text("fingerprint"), folder_);
   finished_ = journal.get<std::byte>("finished");
-  timings_.resize(journal.shape("seconds").at(0));
-  journal.read_rows("seconds", io::Type::float64, 0, std::ssize(timings_), timings_.data());
+  timings_ = read_timings(journal);
+  earlier_seconds_ = journal.get<double>(kWallSecondsName).at(0);
 }
 
 void Output::write_journal() const {
   io::Hdf5File journal(folder_ / kNextJournal, Mode::create);
   journal.put_text("fingerprint", fingerprint_.text());
   journal.put("finished", finished_);
-  journal.create("seconds", io::Type::float64, {std::ssize(timings_), kStageNames.size()});
-  journal.write_rows("seconds", io::Type::float64, 0, std::ssize(timings_), timings_.data());
+  create_timings(journal, std::ssize(timings_));
+  write_timings(journal, timings_, earlier_seconds_ + watch_.seconds());
   journal.close();
   io::publish(folder_ / kNextJournal, folder_ / kJournal);
 }
 
-std::vector<std::int64_t> Output::pending_units() const {
-  std::vector<std::int64_t> pending;
+std::vector<parallel::Run> Output::pending_units() const {
+  std::vector<parallel::Run> pending(plan_.fields.size());
   for (std::int64_t unit = 0; unit < std::ssize(finished_); ++unit) {
-    if (finished_[unit] == std::byte{0}) pending.push_back(unit);
+    if (finished_[unit] == std::byte{0}) pending[plan_.units[unit].field].push_back(unit);
   }
+  std::erase(pending, parallel::Run());
   return pending;
 }
 
@@ -135,17 +179,11 @@ void Output::finish(const std::function<void(io::Hdf5File&, const Batches&)>& co
       std::ranges::sort(rows, {}, &Row::index);
       return rows;
     });
+    write_timings(results, timings_, earlier_seconds_ + watch_.seconds());
     results.close();
+    seal(folder_ / kResults);
     io::publish(folder_ / kResults, path_);
-    // Only what is ours, and Open MPI's lock files, in case the folder was the user's.
-    for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-      const std::string name = entry.path().filename();
-      const std::array ours{kResults, kStaging, kJournal, kNextJournal, kLock};
-      if (std::ranges::any_of(ours, [&](const char* prefix) { return name.starts_with(prefix); }))
-        remove(entry.path());
-    }
-    std::error_code not_empty;
-    remove(folder_, not_empty);
+    remove_work(folder_);
   });
 }
 

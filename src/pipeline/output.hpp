@@ -4,9 +4,11 @@
 #include <optional>
 #include <span>
 
+#include "crash_log.hpp"
 #include "plan.hpp"
 #include "row.hpp"
 #include "skysharp/io/files.hpp"
+#include "skysharp/parallel/dispatcher.hpp"
 #include "timings.hpp"
 
 namespace skysharp::pipeline {
@@ -24,11 +26,20 @@ class Output {
   /// Lays out the results file, for rank 0 alone.
   using Creator = std::function<void(io::Hdf5File& results)>;
 
-  /// Resumes from a journal with the same fingerprint, and refuses one with another.
+  /// Resumes from a journal with the same fingerprint. One with another is refused, or with
+  /// `overwrite` replaced. `watch` must have run since this job began.
   Output(const parallel::World& world, Path path, const Plan& plan, const Fingerprint& fingerprint,
-         bool overwrite, const Creator& create);
+         bool overwrite, const Creator& create, const Stopwatch& watch);
 
-  [[nodiscard]] std::vector<std::int64_t> pending_units() const;
+  /// Whether an earlier job was killed after all its units were finished.
+  static bool nearly_finished(const Path& path);
+  /// Removes what a job that was killed after it renamed its results left behind.
+  static void tidy(const Path& path);
+
+  /// By field.
+  [[nodiscard]] std::vector<parallel::Run> pending_units() const;
+  /// Whether the unit has crashed two jobs.
+  [[nodiscard]] bool set_aside(std::int64_t unit) const { return set_aside_.contains(unit); }
   /// For each rank of the job that began the run, summed over all its jobs.
   [[nodiscard]] const std::vector<Timings>& timings() const { return timings_; }
 
@@ -44,6 +55,7 @@ class Output {
 
  private:
   void start(const Creator& create);
+  [[nodiscard]] bool can_resume(bool overwrite) const;
   void read_journal();
   void write_journal() const;
 
@@ -59,6 +71,10 @@ class Output {
   std::vector<std::int64_t> written_;
   std::size_t unflushed_bytes_ = 0;
   std::vector<Timings> timings_;
+  const Stopwatch& watch_;
+  double earlier_seconds_ = 0;
+  std::set<std::int64_t> set_aside_;
+  CrashLog crash_log_;
 };
 
 }  // namespace skysharp::pipeline

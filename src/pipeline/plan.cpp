@@ -60,10 +60,15 @@ survey::Field& FieldCache::open(std::size_t index, const Plan::Field& field) {
   return *field_;
 }
 
-Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSettings>& fields,
-               const std::vector<std::string>& copy_columns, FieldCache& cache) {
+Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSettings>& survey,
+               const RunSettings& settings, FieldCache& cache) {
+  const std::vector<std::string>& copy_columns = settings.copy_columns;
+  const auto start = [&](std::int64_t part) { return std::ssize(survey) * part / settings.parts; };
+  const std::span fields(survey.begin() + start(settings.part - 1),
+                         survey.begin() + start(settings.part));
   Plan plan;
-  for (const survey::FieldSettings& settings : fields) plan.fields.push_back({settings});
+  plan.tolerates_bad_fields = survey.size() > 1;
+  for (const survey::FieldSettings& field : fields) plan.fields.push_back({field});
 
   Findings mine;
   world.together([&] {
@@ -78,7 +83,7 @@ Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSett
         check_copied_columns(field.settings, copy_columns, mine);
         mine.stamps.push_back(opened.stamp());
       } catch (const InputError& error) {
-        if (!plan.tolerates_bad_fields()) throw;
+        if (!plan.tolerates_bad_fields) throw;
         mine.unreadable.push_back(index);
         mine.errors.push_back(field.error = error.what());
       }
@@ -93,10 +98,10 @@ Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSett
   const std::vector<std::string> errors = world.join(mine.errors);
   for (std::size_t i = 0; const std::int32_t index : world.join(mine.unreadable))
     plan.fields[index].error = errors[i++];
-  if (errors.size() == fields.size())
+  if (errors.size() == survey.size())
     throw parallel::SharedError(plan.fields.front().error, /*from_input=*/true);
   const std::vector<Box> stamps = world.join(mine.stamps);
-  plan.ready_cut = stamps.front();
+  if (!stamps.empty()) plan.ready_cut = stamps.front();
   if (std::ranges::count(stamps, plan.ready_cut) != std::ssize(stamps)) {
     throw parallel::SharedError(
         "a survey's cubes must all have stamps of one size, with no images among them",

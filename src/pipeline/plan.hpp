@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "skysharp/parallel/world.hpp"
+#include "skysharp/pipeline/run.hpp"
 #include "skysharp/survey/field.hpp"
 
 namespace skysharp::pipeline {
@@ -36,9 +36,8 @@ struct Plan {
   std::int64_t objects = 0;
   Box ready_cut;  ///< the size of the stamps, if they come ready-cut
   std::vector<std::string> warnings;
-
   /// In a survey, a field that cannot be read is recorded. On its own, it is an error.
-  [[nodiscard]] bool tolerates_bad_fields() const { return fields.size() > 1; }
+  bool tolerates_bad_fields = false;
 };
 
 /// Keeps the last field open, since consecutive units tend to share one.
@@ -52,8 +51,8 @@ class FieldCache {
   std::unique_ptr<survey::Field> field_;
 };
 
-/// The ranks share the work of opening, checking and counting the fields.
-Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSettings>& fields,
-               const std::vector<std::string>& copy_columns, FieldCache& cache);
+/// Plans one part of a survey. The ranks share the work of opening, checking and counting.
+Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSettings>& survey,
+               const RunSettings& settings, FieldCache& cache);
 
 }  // namespace skysharp::pipeline

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "measurements.hpp"
-#include "skysharp/io/files.hpp"
 #include "skysharp/measure/flux.hpp"
 
 namespace skysharp::pipeline {
@@ -69,7 +68,7 @@ Row Processor::process(const survey::Entry& entry, const survey::Field::Cutter& 
   Eigen::Map<Image> pixels(stamp.data(), recipe_.stamp.rows, recipe_.stamp.cols);
   pixels.setConstant(restored.box.empty() ? kMissing : 0);
   if (!restored.box.empty()) add_overlap(pixels, saved_box(row), restored.pixels, restored.box);
-  row.stamp_checksum = static_cast<std::uint32_t>(io::checksum(std::as_bytes(stamp)));
+  row.stamp_checksum = stamp_checksum(stamp);
   clock.book(Stage::write);
   return row;
 }

@@ -4,6 +4,10 @@
 
 namespace skysharp::pipeline {
 
+std::uint32_t stamp_checksum(std::span<const float> stamp) {
+  return static_cast<std::uint32_t>(io::checksum(std::as_bytes(stamp)));
+}
+
 #define SKYSHARP_COLUMN(name, unit, description) \
   Column { #name, io::type_of < decltype(Row::name)>(), offsetof(Row, name), unit, description }
 

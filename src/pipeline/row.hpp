@@ -31,6 +31,8 @@ struct Row {
   std::uint32_t stamp_checksum = 0;
 };
 
+std::uint32_t stamp_checksum(std::span<const float> stamp);
+
 struct Column {
   const char* name;
   io::Type type;

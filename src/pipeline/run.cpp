@@ -5,12 +5,15 @@
 #include "crew.hpp"
 #include "dry_run.hpp"
 #include "field_list.hpp"
+#include "identity.hpp"
 #include "layout.hpp"
 #include "mosaic.hpp"
 #include "progress.hpp"
+#include "rounds.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/location.hpp"
 #include "skysharp/pipeline/model_file.hpp"
+#include "skysharp/pipeline/output_file.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -46,8 +49,23 @@ void resolve_precision(const parallel::World& world, RunSettings& settings, Reci
       settings.precision == "bf16" ? nn::Precision::bf16 : nn::Precision::f32;
 }
 
-void check_outputs(const RunSettings& settings, std::vector<survey::FieldSettings> fields) {
-  if (settings.output.empty() && !settings.dry_run) throw InputError("run needs --output");
+void check_parts(const RunSettings& settings, std::int64_t fields) {
+  if (settings.part > settings.parts) throw InputError("part may not exceed parts");
+  if (settings.parts > fields)
+    throw InputError(fmt::format("{} fields cannot make {} parts", fields, settings.parts));
+}
+
+/// The fingerprint of a finished output that this job is not to replace; empty if there is none.
+std::string stored_fingerprint(const RunSettings& settings) {
+  try {
+    return settings.overwrite ? "" : OutputFile(settings.output).get_text(kFingerprintName);
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
+void check_outputs(const RunSettings& settings, std::vector<survey::FieldSettings> fields,
+                   bool finished) {
   std::vector<Path> inputs{settings.survey, settings.field_table, settings.model};
   for (survey::FieldSettings& field : fields) {
     for (const Option& option : field.options()) {
@@ -58,50 +76,21 @@ void check_outputs(const RunSettings& settings, std::vector<survey::FieldSetting
       throw InputError(settings.mosaic, "a mosaic needs --image, and the stamps to be saved");
     }
   }
-  for (const Path& output : {settings.output, settings.mosaic}) {
-    if (output.empty()) continue;
-    io::require_writable(output, settings.overwrite);
-    std::error_code absent;
-    if (exists(output) && std::ranges::any_of(inputs, [&](const Path& input) {
-          return equivalent(output, input, absent);
-        })) {
-      throw InputError(output, "is also an input");
-    }
-  }
-  if (!settings.mosaic.empty() &&
-      weakly_canonical(absolute(settings.mosaic)) == weakly_canonical(absolute(settings.output))) {
+  if (!finished && !(settings.output.empty() && settings.dry_run))
+    io::require_output(settings.output, settings.overwrite, inputs);
+  if (settings.mosaic.empty()) return;
+  const bool ours = finished || Output::nearly_finished(settings.output);
+  io::require_output(settings.mosaic, settings.overwrite || ours, inputs);
+  if (weakly_canonical(absolute(settings.mosaic)) == weakly_canonical(absolute(settings.output)))
     throw InputError(settings.mosaic, "is also the output");
-  }
 }
 
-/// Inputs are known by their names, sizes and times of change, since they are too large to read.
-Fingerprint make_fingerprint(RunSettings& settings, const Plan& plan,
-                             const std::string& model_checksum) {
-  Fingerprint fingerprint(settings.options());
-  std::map<std::string, std::uint64_t> hashes;
-  const auto mix = [&](const std::string& name, const std::string& text) {
-    hashes[name] = io::checksum(std::as_bytes(std::span(text)), hashes[name]);
-  };
-  for (Plan::Field field : plan.fields) {
-    for (const Option& option : field.settings.options()) {
-      const auto* path = std::get_if<Path*>(&option.value);
-      if (path == nullptr) {
-        mix(option.name, to_toml(option));
-        continue;
-      }
-      const Path file = io::Location::parse(**path).file;
-      std::error_code absent;
-      mix(option.name,
-          fmt::format("{} {} {}", (*path)->filename().string(), file_size(file, absent),
-                      last_write_time(file, absent).time_since_epoch().count()));
-    }
-  }
-  for (const auto& [name, hash] : hashes) fingerprint.facts[name] = fmt::format("{:016x}", hash);
-  fingerprint.facts["model"] = model_checksum;
-  fingerprint.facts["version of skysharp"] = SKYSHARP_VERSION;
-  fingerprint.facts["number of objects"] =
-      fmt::format("{} in {} units", plan.objects, plan.units.size());
-  return fingerprint;
+void acknowledge_finished(const RunSettings& settings, const Plan& plan) {
+  Output::tidy(settings.output);
+  fmt::print("{} is already complete\n", settings.output.string());
+  if (settings.mosaic.empty() || exists(settings.mosaic)) return;
+  OutputFile results(settings.output);
+  write_mosaic(settings.mosaic, results, plan);
 }
 
 void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads) {
@@ -119,44 +108,6 @@ void announce(const Plan& plan, const RunSettings& settings, int ranks, int thre
   std::fflush(stdout);
 }
 
-/// Works in rounds that each end with a checkpoint. False if it was stopped before the end.
-bool work(const parallel::World& world, const RunSettings& settings, const Plan& plan, Crew& crew,
-          Output& output, const Stopwatch& since_start) {
-  const auto must_stop = [&] {
-    return stop_requested() ||
-           (settings.time_limit > 0 && since_start.seconds() > settings.time_limit);
-  };
-  std::optional<Progress> progress;
-  for (auto pending = output.pending_units(); !pending.empty(); pending = output.pending_units()) {
-    std::int64_t done = plan.objects;
-    for (const std::int64_t unit : pending) done -= plan.units[unit].objects;
-    if (progress && world.any(must_stop())) {
-      progress.reset();
-      if (world.root())
-        fmt::print("Stopped after {} of {} objects; the same command resumes\n", done,
-                   plan.objects);
-      return false;
-    }
-    if (!progress) {
-      if (done > 0 && world.root()) fmt::print("Resuming after {} objects\n", done);
-      progress.emplace(plan.objects, done);
-    }
-
-    parallel::WorkQueue queue(world, pending);
-    const Stopwatch round;
-    Timings spent{};
-    world.together([&] {
-      spent = crew.work(queue, [&] {
-        if (must_stop() || (world.root() && round.seconds() > settings.checkpoint_interval))
-          queue.close();
-        if (world.root()) progress->show(done + queue.objects_done());
-      });
-    });
-    output.checkpoint(spent);
-  }
-  return true;
-}
-
 }  // namespace
 
 Outcome run(const parallel::World& world, RunSettings settings) {
@@ -165,14 +116,18 @@ Outcome run(const parallel::World& world, RunSettings settings) {
   const int threads = world.threads(settings.threads);
   std::vector<survey::FieldSettings> fields;
   Recipe recipe;
+  std::string finished;
   world.together([&] {
     fields = list_fields(settings);
+    check_parts(settings, std::ssize(fields));
     recipe = make_recipe(settings);
-    if (world.root()) check_outputs(settings, fields);
+    if (!world.root()) return;
+    finished = stored_fingerprint(settings);
+    check_outputs(settings, fields, !finished.empty());
   });
   resolve_precision(world, settings, recipe);
   FieldCache cache;
-  const Plan plan = make_plan(world, fields, settings.copy_columns, cache);
+  const Plan plan = make_plan(world, fields, settings, cache);
   recipe.stamp =
       plan.ready_cut.empty() ? Box{0, 0, settings.stamp_size, settings.stamp_size} : plan.ready_cut;
   bool all_read = std::ranges::all_of(plan.fields,
@@ -185,19 +140,27 @@ Outcome run(const parallel::World& world, RunSettings settings) {
     return all_read ? Outcome::complete : Outcome::bad_input;
   }
 
-  const std::string model_checksum =
-      settings.model.empty() ? "" : io::file_checksum(settings.model);
-  const Fingerprint fingerprint =
-      world.root() ? make_fingerprint(settings, plan, model_checksum) : Fingerprint({});
-  Output output(world, settings.output, plan, fingerprint, settings.overwrite,
-                [&](io::Hdf5File& results) {
-                  create_layout(results, plan, settings.save_stamps ? recipe.stamp : Box(),
-                                {to_toml(settings.options()), fingerprint.text(), model_checksum,
-                                 settings.precision, nn::instruction_set(), world.size(), threads});
-                });
+  std::string model_checksum;
+  Fingerprint fingerprint({});
+  world.on_root([&] {
+    if (!settings.model.empty()) model_checksum = io::file_checksum(settings.model);
+    fingerprint = make_fingerprint(settings, fields, plan, model_checksum);
+    if (finished.empty()) return;
+    fingerprint.require_same(finished, settings.output);
+    acknowledge_finished(settings, plan);
+  });
+  if (world.any(!finished.empty())) return Outcome::complete;
+
+  const auto create = [&](io::Hdf5File& results) {
+    create_layout(results, plan, settings.save_stamps ? recipe.stamp : Box(),
+                  {to_toml(settings.options()), fingerprint.text(), model_checksum,
+                   settings.precision, nn::instruction_set(), world.size(), threads, settings.part,
+                   settings.parts});
+  };
+  Output output(world, settings.output, plan, fingerprint, settings.overwrite, create, watch);
   if (world.root()) announce(plan, settings, world.size(), threads);
   Crew crew(plan, cache, recipe, output, threads);
-  if (!work(world, settings, plan, crew, output, watch)) return Outcome::stopped;
+  if (!work_in_rounds(world, settings, plan, crew, output, watch)) return Outcome::stopped;
 
   Summary summary;
   output.finish([&](io::Hdf5File& results, const Output::Batches& next_rows) {
@@ -205,7 +168,6 @@ Outcome run(const parallel::World& world, RunSettings settings) {
       write_table(results, plan, rows);
       summary.count(rows);
     }
-    write_timings(results, output.timings());
     if (!settings.mosaic.empty()) write_mosaic(settings.mosaic, results, plan);
   });
   if (world.root()) {

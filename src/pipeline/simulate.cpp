@@ -197,7 +197,7 @@ Outcome simulate(const parallel::World& world, const SimulateSettings& settings)
     if (error) throw InputError(settings.output, "cannot be made: " + error.message());
     for (const char* name : {"image.fits", "catalog.fits", "field.psf", "observed.fits", "psf.fits",
                              "truth.fits", "run.toml"}) {
-      io::require_writable(settings.output / name, settings.overwrite);
+      io::require_output(settings.output / name, settings.overwrite);
     }
     (settings.kind == "field" ? write_field : write_stamps)(settings, threads);
     fmt::print("Simulated {} objects; to restore them: skysharp run {} --output OUT.h5\n",

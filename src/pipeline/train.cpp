@@ -68,7 +68,6 @@ namespace {
 constexpr double kWarmUpShare = 0.02;
 
 void check(const TrainSettings& settings) {
-  if (settings.output.empty()) throw InputError("train needs --output");
   if (settings.batch % settings.group != 0) throw InputError("batch must be a multiple of group");
   if (settings.domain.snr_min > settings.domain.snr_max ||
       settings.domain.fwhm_min > settings.domain.fwhm_max) {
@@ -291,7 +290,7 @@ Outcome train(const parallel::World& world, TrainSettings settings) {
   std::optional<Trainer> trainer;
   world.together([&] {
     check(settings);
-    io::require_writable(settings.output, settings.overwrite);
+    io::require_output(settings.output, settings.overwrite);
     trainer.emplace(world, settings, first_model(settings), threads);
     if (!settings.overwrite && exists(trainer->checkpoint())) trainer->resume();
   });

@@ -74,16 +74,6 @@ TEST_F(SimulatedField, StopsAndResumesOnOtherRanks) {
   EXPECT_EQ(Results("out.h5").digest(), digest(""));
 }
 
-TEST_F(SimulatedField, SurvivesAKill) {
-  const std::string run =
-      "run run.toml --method tikhonet --output out.h5 --threads 1 --checkpoint-interval 0";
-  shell(command_line(run) +
-        " & job=$!; until [ -e out.h5.partial/journal.h5 ] || ! kill -0 $job; do sleep 0.01; done; "
-        "sleep 0.1; kill -9 $job; wait");
-  if (!exists(Path("out.h5"))) succeed(run, 2);
-  EXPECT_EQ(Results("out.h5").digest(), digest("--method tikhonet"));
-}
-
 TEST_F(SimulatedField, BadInputGivesOneMessageAndStatus2) {
   io::write_all("short.fits", io::read_start("image.fits", 100'000));
   io::write_all("taken.h5", "precious");

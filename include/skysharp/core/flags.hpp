@@ -13,6 +13,7 @@ enum class Flag : std::uint8_t {
   no_noise,
   failed,
   unreadable,
+  crashed,
   edge,
   masked,
   saturated,
@@ -31,6 +32,10 @@ constexpr Flags bit(Flag flag) { return Flags{1} << static_cast<unsigned>(flag);
 /// The flags of an object that has no stamp and no measurements.
 inline constexpr Flags kNotRestored = bit(Flag::edge) - 1;
 
+/// The flags that count towards a run's rate of failures.
+inline constexpr Flags kFailures =
+    bit(Flag::no_data) | bit(Flag::bad_psf) | bit(Flag::no_noise) | bit(Flag::failed);
+
 struct FlagMeaning {
   const char* name;
   const char* meaning;
@@ -43,6 +48,7 @@ inline constexpr std::array kFlagMeanings{
     FlagMeaning{"no_noise", "not restored: its pixels are constant"},
     FlagMeaning{"failed", "not restored: an unexpected error"},
     FlagMeaning{"unreadable", "not restored: its field could not be read"},
+    FlagMeaning{"crashed", "not restored: its unit of work crashed the job twice"},
     FlagMeaning{"edge", "its light reaches the edge of the image"},
     FlagMeaning{"masked", "missing pixels on or around it were filled"},
     FlagMeaning{"saturated", "some of those were saturated"},

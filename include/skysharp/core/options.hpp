@@ -23,7 +23,7 @@ struct Option {
 
   std::string name;
   std::variant<bool*, std::int64_t*, double*, std::string*, Path*, std::vector<std::int64_t>*,
-               std::vector<std::string>*>
+               std::vector<std::string>*, std::vector<Path>*>
       value;
   std::string help;
   Range range{};
@@ -47,6 +47,8 @@ using Options = std::vector<Option>;
 /// The options that every command has.
 Option overwrite_option(bool& overwrite);
 Option threads_option(std::int64_t& threads);
+/// Files that the command line lists with no option's name before them. At least one is needed.
+Option inputs_option(std::vector<Path>& inputs, const std::string& help);
 
 /// Sets options from a TOML file, whose paths are relative to itself. It passes over the array of
 /// tables of that name, if one is named.
@@ -71,7 +73,11 @@ struct Fingerprint {
 
   /// Holds the options that shape the result.
   explicit Fingerprint(const Options& options);
+  /// The reverse of `text`.
+  static Fingerprint parse(const std::string& text);
   [[nodiscard]] std::string text() const;
+  /// The names of the facts that differ; empty if none does.
+  [[nodiscard]] std::string differences(const Fingerprint& other) const;
   /// Throws an InputError about `file` that names what differs from an earlier `text()`.
   void require_same(const std::string& earlier, const Path& file) const;
 };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "skysharp/core/options.hpp"
 
@@ -11,8 +12,9 @@ namespace skysharp::io {
 
 /// Throws InputError unless the file exists, is not empty, and can be read.
 void require_readable(const Path& file);
-/// Throws InputError unless a file of that name can be made, and none exists or `overwrite`.
-void require_writable(const Path& file, bool overwrite);
+/// Throws InputError unless a file of that name can be made, and none exists or `overwrite`. One of
+/// the `inputs` is never overwritten.
+void require_output(const Path& file, bool overwrite, const std::vector<Path>& inputs = {});
 
 /// The first `count` bytes, or all if there are fewer.
 std::string read_start(const Path& file, std::size_t count);
@@ -29,7 +31,14 @@ void publish(const Path& from, const Path& to);
 Path with_suffix(Path path, const std::string& suffix);
 
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed = 0);
-/// The XXH3 hash of a small file, in hexadecimal.
+
+struct ByteRange {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
+/// The XXH3 hash of all but the `gaps`.
+std::uint64_t file_checksum(const Path& file, std::vector<ByteRange> gaps);
+/// The hash of the whole file, in hexadecimal.
 std::string file_checksum(const Path& file);
 
 /// Claims a file for this process until it ends, however it ends.

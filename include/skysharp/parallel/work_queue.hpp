@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "skysharp/parallel/dispatcher.hpp"
 #include "skysharp/parallel/world.hpp"
 
 namespace skysharp::parallel {
@@ -13,8 +14,8 @@ namespace skysharp::parallel {
 /// own objects. Every rank makes one, takes units until there are none, and calls `finish`.
 class WorkQueue {
  public:
-  /// Only rank 0 reads `units`, which must outlive the queue.
-  WorkQueue(const World& world, std::span<const std::int64_t> units);
+  /// Only rank 0 reads `runs`, which must outlive the queue.
+  WorkQueue(const World& world, std::span<const Run> runs);
 
   /// Asks for the next unit ahead of time, so that `next` does not wait.
   void prefetch();
@@ -27,18 +28,28 @@ class WorkQueue {
   /// Returns when no more messages are due. A unit that was prefetched and not taken is dropped.
   void finish();
 
-  /// Counts finished objects; on rank 0, `objects_done` includes those that the others reported.
-  void report(std::int64_t objects) { objects_done_ += objects; }
-  [[nodiscard]] std::int64_t objects_done() const { return objects_done_; }
+  struct Tally {
+    std::int64_t objects = 0;
+    std::int64_t failures = 0;
+
+    Tally& operator+=(const Tally& more) {
+      objects += more.objects;
+      failures += more.failures;
+      return *this;
+    }
+  };
+  /// Counts finished objects; on rank 0, `tally` includes those that the others reported.
+  void report(const Tally& finished) { tally_ += finished; }
+  [[nodiscard]] const Tally& tally() const { return tally_; }
 
  private:
-  std::int64_t take();
+  std::int64_t take(int rank);
   void answer_one();
 
   const World& world_;
-  std::span<const std::int64_t> units_;
+  Dispatcher dispatcher_;
   int workers_;  ///< that rank 0 has yet to dismiss
-  std::int64_t objects_done_ = 0;
+  Tally tally_;
   bool closed_ = false;
   bool asked_ = false;
   bool dismissed_ = false;

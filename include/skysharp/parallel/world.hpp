@@ -33,7 +33,8 @@ class World {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool root() const { return rank_ == 0; }
 
-  /// `requested`, or if that is 0, OMP_NUM_THREADS or else this rank's share of its cores.
+  /// `requested`, or if that is 0, OMP_NUM_THREADS or else this rank's share of its cores. Warns
+  /// if the job was launched in a way that wastes them.
   [[nodiscard]] int threads(std::int64_t requested) const;
 
   /// Runs `action` on each rank. If it throws on any, all throw the first rank's error as a

@@ -11,6 +11,8 @@ struct RunSettings {
   survey::FieldSettings field;
   Path survey;  ///< the TOML file, whose [[field]] tables list fields
   Path field_table;
+  std::int64_t part = 1;
+  std::int64_t parts = 1;
 
   Path output;
   std::string method = "sharpnet";
@@ -25,6 +27,7 @@ struct RunSettings {
   std::int64_t threads = 0;
   double checkpoint_interval = 300;
   double time_limit = 0;
+  double max_failure_rate = 0.5;
   bool dry_run = false;
   bool overwrite = false;
 

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "skysharp/core/image.hpp"
+#include "skysharp/io/hdf5.hpp"
+
+namespace skysharp::pipeline {
+
+/// A finished output of `run` or `merge`, open for reading. Every failure is an InputError.
+class OutputFile : public io::Hdf5File {
+ public:
+  /// Rows to read at once, so that a survey's table need not fit in memory.
+  static constexpr std::int64_t kBatch = 1 << 18;
+
+  explicit OutputFile(const Path& path);
+
+  [[nodiscard]] std::int64_t objects() const { return objects_; }
+  /// `count` rows of a column, converted to Value.
+  template <class Value>
+  [[nodiscard]] std::vector<Value> column(const std::string& name, std::int64_t first,
+                                          std::int64_t count) {
+    std::vector<Value> values(count);
+    read_rows("objects/" + name, io::type_of<Value>(), first, count, values.data());
+    return values;
+  }
+  template <class Value = double>
+  [[nodiscard]] std::vector<Value> column(const std::string& name) {
+    return column<Value>(name, 0, objects_);
+  }
+  /// Calls visit(first, count) for each batch of rows.
+  template <class Visitor>
+  void for_each_batch(Visitor visit) const {
+    for (std::int64_t first = 0; first < objects_; first += kBatch)
+      visit(first, std::min(kBatch, objects_ - first));
+  }
+
+  /// Empty if no stamps were saved.
+  [[nodiscard]] const Box& stamp_size() const { return stamp_; }
+  [[nodiscard]] Image stamp(std::int64_t row);
+  /// The parts that hold a merged output's stamps. Throws if one is missing, since its stamps
+  /// would silently read as NaN.
+  void require_parts();
+
+  /// Throws unless everything but the stamps is as it was written.
+  void require_seal();
+
+ private:
+  std::int64_t objects_ = 0;
+  Box stamp_;
+};
+
+/// Stores the checksum that `require_seal` checks. It is the last change to a closed output.
+void seal(const Path& path);
+
+}  // namespace skysharp::pipeline

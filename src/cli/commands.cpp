@@ -1,0 +1,35 @@
+#include "commands.hpp"
+
+#include <memory>
+
+#include "skysharp/pipeline/merge.hpp"
+#include "skysharp/pipeline/run.hpp"
+#include "skysharp/pipeline/scaling.hpp"
+#include "skysharp/pipeline/simulate.hpp"
+#include "skysharp/pipeline/train.hpp"
+#include "skysharp/pipeline/verify.hpp"
+
+namespace skysharp::cli {
+
+std::vector<Command> all_commands(const parallel::World& world) {
+  using namespace pipeline;
+  const auto command = [&]<class Argument>(const char* name,
+                                           Outcome (*action)(const parallel::World&, Argument),
+                                           const char* summary) {
+    const auto settings = std::make_shared<std::remove_cvref_t<Argument>>();
+    Command made{name, summary, settings->options(),
+                 [&world, action, settings] { return action(world, *settings); }};
+    if constexpr (std::is_same_v<Argument, RunSettings>) made.survey = &settings->survey;
+    return made;
+  };
+  return {
+      command("run", run, "Restore and measure the objects of a field, a survey or a cube of stamps"),
+      command("simulate", simulate, "Simulate a field or a set of stamps, with its truth"),
+      command("train", train, "Train a network on simulated stamps"),
+      command("verify", verify, "Check that outputs are complete and intact"),
+      command("merge", merge, "Join the parts of a survey into one file"),
+      command("scaling", scaling, "Compare the speed of runs on different numbers of cores"),
+  };
+}
+
+}  // namespace skysharp::cli

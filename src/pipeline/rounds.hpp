@@ -1,0 +1,12 @@
+#pragma once
+
+#include "crew.hpp"
+
+namespace skysharp::pipeline {
+
+/// Works in rounds that each end with a checkpoint. False if a signal or the time limit stopped it
+/// before the end. Too many failures throw, after a checkpoint.
+bool work_in_rounds(const parallel::World& world, const RunSettings& settings, const Plan& plan,
+                    Crew& crew, Output& output, const Stopwatch& since_start);
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,73 @@
+#include "skysharp/pipeline/verify.hpp"
+
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "row.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/pipeline/output_file.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+struct Damage {
+  std::int64_t stamps = 0;
+  std::int64_t first_row = 0;
+};
+
+Damage check_stamps(OutputFile& file, std::int64_t first, std::int64_t end) {
+  Damage damage;
+  for (; first < end; first += OutputFile::kBatch) {
+    const std::int64_t count = std::min(OutputFile::kBatch, end - first);
+    for (std::int64_t row = first;
+         const std::uint32_t expected : file.column<std::uint32_t>("stamp_checksum", first, count)) {
+      const Image pixels = file.stamp(row);
+      if (stamp_checksum(std::span(pixels.data(), pixels.size())) != expected &&
+          damage.stamps++ == 0) {
+        damage.first_row = row;
+      }
+      ++row;
+    }
+  }
+  return damage;
+}
+
+void verify_one(const parallel::World& world, const Path& path) {
+  std::optional<OutputFile> file;
+  world.together([&] { file.emplace(path); });
+  world.on_root([&] {
+    file->require_seal();
+    file->require_parts();
+  });
+  const std::int64_t stamps = file->stamp_size().empty() ? 0 : file->objects();
+  std::vector<Damage> mine;
+  world.together([&] {
+    mine = {check_stamps(*file, stamps * world.rank() / world.size(),
+                         stamps * (world.rank() + 1) / world.size())};
+  });
+  const std::vector<Damage> found = world.join(mine);
+  world.on_root([&] {
+    Damage all;
+    for (const Damage& part : found) {
+      if (all.stamps == 0) all.first_row = part.first_row;
+      all.stamps += part.stamps;
+    }
+    if (all.stamps > 0) {
+      throw InputError(path, fmt::format("{} of its stamps are damaged, the first in row {}",
+                                         all.stamps, all.first_row));
+    }
+    fmt::print("{}: complete and intact, with {} objects\n", path.string(), file->objects());
+  });
+}
+
+}  // namespace
+
+Options VerifySettings::options() { return {inputs_option(inputs, "Outputs of run or merge")}; }
+
+Outcome verify(const parallel::World& world, const VerifySettings& settings) {
+  for (const Path& path : settings.inputs) verify_one(world, path);
+  return Outcome::complete;
+}
+
+}  // namespace skysharp::pipeline
