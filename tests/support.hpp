@@ -58,7 +58,8 @@ struct Finished {
 Finished shell(const std::string& command);
 /// The shell command that runs the program alone, or under mpiexec if `ranks` is not 0. Each
 /// rank is started through `wrapper`.
-std::string command_line(const std::string& arguments, int ranks = 0, const std::string& wrapper = "");
+std::string command_line(const std::string& arguments, int ranks = 0,
+                         const std::string& wrapper = "");
 Finished skysharp(const std::string& arguments, int ranks = 0);
 /// Fails the test unless it exits with 0.
 std::string succeed(const std::string& arguments, int ranks = 0);

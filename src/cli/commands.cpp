@@ -23,7 +23,8 @@ std::vector<Command> all_commands(const parallel::World& world) {
     return made;
   };
   return {
-      command("run", run, "Restore and measure the objects of a field, a survey or a cube of stamps"),
+      command("run", run,
+              "Restore and measure the objects of a field, a survey or a cube of stamps"),
       command("simulate", simulate, "Simulate a field or a set of stamps, with its truth"),
       command("train", train, "Train a network on simulated stamps"),
       command("verify", verify, "Check that outputs are complete and intact"),

@@ -104,8 +104,7 @@ void check_range(const Option& option, double value) {
 }  // namespace
 
 Option overwrite_option(bool& overwrite) {
-  return Option{"overwrite", &overwrite, "Replace an existing output"}
-      .operational();
+  return Option{"overwrite", &overwrite, "Replace an existing output"}.operational();
 }
 
 Option threads_option(std::int64_t& threads) {

@@ -36,7 +36,8 @@ void require_output(const Path& file, bool overwrite, const std::vector<Path>& i
   if (!exists(file)) return;
   if (!is_regular_file(file)) throw InputError(file, "exists, and is not a regular file");
   std::error_code absent;
-  if (std::ranges::any_of(inputs, [&](const Path& input) { return equivalent(file, input, absent); }))
+  if (std::ranges::any_of(inputs,
+                          [&](const Path& input) { return equivalent(file, input, absent); }))
     throw InputError(file, "is also an input");
   if (!overwrite) throw InputError(file, "exists; to replace it, give --overwrite");
 }
@@ -104,7 +105,9 @@ std::uint64_t file_checksum(const Path& file, std::vector<ByteRange> gaps) {
   return XXH3_64bits_digest(hash.get());
 }
 
-std::string file_checksum(const Path& file) { return fmt::format("{:016x}", file_checksum(file, {})); }
+std::string file_checksum(const Path& file) {
+  return fmt::format("{:016x}", file_checksum(file, {}));
+}
 
 FileLock::FileLock(const Path& lock, const Path& guarded)
     : descriptor_(open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {

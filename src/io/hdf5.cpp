@@ -15,6 +15,8 @@
 namespace skysharp::io {
 namespace {
 
+constexpr std::uintmax_t kNearlyFull = 1 << 20;  ///< bytes
+
 hid_t native(Type type) {
   const std::array types{H5T_NATIVE_UINT8, H5T_NATIVE_INT32, H5T_NATIVE_UINT32,
                          H5T_NATIVE_INT64, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
@@ -78,6 +80,9 @@ class Hdf5File::Handle {
 template <class Status>
 Status Hdf5File::check(Status status, const std::string& action) const {
   if (status >= 0) return status;
+  // MPI-IO reports a write that ran out of room only as one that was short.
+  std::error_code unknown;
+  if (mode_ == Mode::shared && space(path_, unknown).available < kNearlyFull) errno = ENOSPC;
   const std::string cause = "cannot " + action + ": " + last_error();
   if (mode_ == Mode::read) throw InputError(path_, cause);
   throw std::runtime_error(path_.string() + ": " + cause);
@@ -149,8 +154,9 @@ void Hdf5File::create_virtual(const std::string& name, const std::vector<std::in
     for (const char c : source.file) pattern.append(c == '%' ? 2 : 1, c);
     const Handle place(simple_space(shape));
     select_rows(*place, std::exchange(first, first + source.rows), part);
-    check(H5Pset_virtual(*layout, *place, pattern.c_str(), name.c_str(), *Handle(simple_space(part))),
-          "link to " + source.file);
+    check(
+        H5Pset_virtual(*layout, *place, pattern.c_str(), name.c_str(), *Handle(simple_space(part))),
+        "link to " + source.file);
   }
   create_dataset(name, H5T_NATIVE_FLOAT, *Handle(simple_space(shape)), *layout);
 }
@@ -291,8 +297,9 @@ void Hdf5File::set_attribute(const std::string& object, const std::string& name,
 }
 
 Hdf5File::Id Hdf5File::open_attribute(const std::string& object, const std::string& name) const {
-  const Id attribute = check(
-      H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT), "find " + name);
+  const Id attribute =
+      check(H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT),
+            "find " + name);
   if (H5Sget_simple_extent_npoints(*Handle(H5Aget_space(attribute))) == 1) return attribute;
   H5Aclose(attribute);
   throw InputError(path_, name + " is not one value");

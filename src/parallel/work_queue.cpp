@@ -18,7 +18,9 @@ using Request = std::array<std::int64_t, 3>;
 }  // namespace
 
 WorkQueue::WorkQueue(const World& world, std::span<const Run> runs)
-    : world_(world), dispatcher_(runs, world.size()), workers_(world.root() ? world.size() - 1 : 0) {}
+    : world_(world),
+      dispatcher_(runs, world.size()),
+      workers_(world.root() ? world.size() - 1 : 0) {}
 
 std::int64_t WorkQueue::take(int rank) {
   return closed_ ? kNoUnit : dispatcher_.next(rank).value_or(kNoUnit);

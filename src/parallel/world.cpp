@@ -84,25 +84,26 @@ World::World() {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  cores_ = share_of_cores();
 }
 
 World::~World() { MPI_Finalize(); }
 
 int World::threads(std::int64_t requested) const {
-  const double cores = share_of_cores();
-  auto threads = static_cast<int>(requested);
-  if (threads == 0) {
-    threads = std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads()
-                                                        : std::max(static_cast<int>(cores), 1);
-  }
+  if (requested > 0) return static_cast<int>(requested);
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+  return std::max(static_cast<int>(cores_), 1);
+}
+
+void World::warn_of_waste(int threads) const {
   std::vector<std::string> crowding;
-  if (threads > cores)
-    crowding = {fmt::format("rank {} has {:.3g} for its {} threads", rank_, cores, threads)};
+  if (threads > cores_)
+    crowding = {fmt::format("rank {} has {:.3g} cores, and needs {}", rank_, cores_, threads)};
   crowding = join(crowding);
-  if (root()) check_task_count(size_);
-  if (root() && !crowding.empty())
+  if (!root()) return;
+  check_task_count(size_);
+  if (!crowding.empty())
     fmt::print(stderr, "skysharp: warning: the cores are oversubscribed: {}\n", crowding[0]);
-  return threads;
 }
 
 void World::together(const std::function<void()>& action) const {

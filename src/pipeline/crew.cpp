@@ -150,7 +150,9 @@ void Crew::write_finished(parallel::WorkQueue& queue) {
   for (const Job& job : finished) {
     output_.write(job.unit, job.rows,
                   {job.stamps.data(), static_cast<std::size_t>(job.stamps.size())});
-    queue.report({std::ssize(job.rows), std::ranges::count_if(job.rows, [](const Row& row) { return (row.flags & kFailures) != 0; })});
+    queue.report({std::ssize(job.rows), std::ranges::count_if(job.rows, [](const Row& row) {
+                    return (row.flags & kFailures) != 0;
+                  })});
   }
 }
 

@@ -80,7 +80,8 @@ void create_run(io::Hdf5File& file, const Provenance& provenance) {
   file.set_attribute("/", "format_version", kOutputFormatVersion);
   file.put_text("run/version", SKYSHARP_VERSION);
   for (const auto& [name, member] : kRunTexts) file.put_text(name, provenance.*member);
-  for (const auto& [name, member] : kRunNumbers) file.set_attribute("run", name, provenance.*member);
+  for (const auto& [name, member] : kRunNumbers)
+    file.set_attribute("run", name, provenance.*member);
   std::vector<std::string> names;
   std::vector<std::string> meanings;
   for (const FlagMeaning& flag : kFlagMeanings) {
@@ -97,7 +98,8 @@ void create_run(io::Hdf5File& file, const Provenance& provenance) {
 Provenance read_provenance(io::Hdf5File& file) {
   Provenance provenance;
   for (const auto& [name, member] : kRunTexts) provenance.*member = file.get_text(name);
-  for (const auto& [name, member] : kRunNumbers) provenance.*member = file.integer_attribute("run", name);
+  for (const auto& [name, member] : kRunNumbers)
+    provenance.*member = file.integer_attribute("run", name);
   return provenance;
 }
 

@@ -51,7 +51,8 @@ std::vector<Path> in_order(const std::vector<Path>& paths) {
   std::vector<Path> ordered;
   for (std::int64_t number = 1; number <= count; ++number) {
     if (!found.contains(number))
-      throw InputError(paths[0], fmt::format("is one of {} parts, and part {} is missing", count, number));
+      throw InputError(paths[0],
+                       fmt::format("is one of {} parts, and part {} is missing", count, number));
     ordered.push_back(found[number]);
   }
   return ordered;
@@ -81,7 +82,8 @@ Survey survey_of(const std::vector<Path>& paths) {
 void merge_table(const Survey& survey, Hdf5File& merged) {
   OutputFile first(survey.parts[0].path);
   for (const auto& [name, type] : survey.columns) {
-    create_column(merged, name, type, survey.objects, first.text_attribute("objects/" + name, "unit"),
+    create_column(merged, name, type, survey.objects,
+                  first.text_attribute("objects/" + name, "unit"),
                   first.text_attribute("objects/" + name, "description"));
   }
   std::vector<double> batch(OutputFile::kBatch);
@@ -94,7 +96,8 @@ void merge_table(const Survey& survey, Hdf5File& merged) {
       }
       std::vector fields = file.column<std::int64_t>("field", row, count);
       for (std::int64_t& field : fields) field += part.first_field;
-      merged.write_rows("objects/field", io::Type::int64, part.first_row + row, count, fields.data());
+      merged.write_rows("objects/field", io::Type::int64, part.first_row + row, count,
+                        fields.data());
     });
   }
 }
@@ -106,7 +109,8 @@ void merge_fields(const Survey& survey, Hdf5File& merged) {
     OutputFile file(part.path);
     for (const std::int64_t row : file.get<std::int64_t>("fields/first_row"))
       numbers["first_row"].push_back(part.first_row + row);
-    std::ranges::copy(file.get<std::int64_t>("fields/objects"), std::back_inserter(numbers["objects"]));
+    std::ranges::copy(file.get<std::int64_t>("fields/objects"),
+                      std::back_inserter(numbers["objects"]));
     for (const std::string& name : file.members("fields")) {
       if (!numbers.contains(name))
         std::ranges::move(file.get_texts("fields/" + name), std::back_inserter(texts[name]));
@@ -143,7 +147,8 @@ void link_stamps(const Survey& survey, const Path& output, Hdf5File& merged) {
   }
   merged.put_texts(kPartsName, names);
   if (survey.stamp.empty()) return;
-  merged.create_virtual(kStampsName, {survey.objects, survey.stamp.rows, survey.stamp.cols}, sources);
+  merged.create_virtual(kStampsName, {survey.objects, survey.stamp.rows, survey.stamp.cols},
+                        sources);
   merged.set_attribute(kStampsName, "unit", "image unit");
 }
 

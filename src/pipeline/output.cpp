@@ -40,12 +40,15 @@ void remove_work(const Path& folder) {
 }  // namespace
 
 Output::Output(const parallel::World& world, Path path, const Plan& plan,
-               const Fingerprint& fingerprint, bool overwrite, const Creator& create, const Stopwatch& watch)
+               const Fingerprint& fingerprint, bool overwrite, const Creator& create,
+               const Stopwatch& watch)
     : world_(world),
       path_(std::move(path)),
       folder_(folder_for(path_)),
       plan_(plan),
-      fingerprint_(fingerprint), watch_(watch), crash_log_(folder_ / kCrashes) {
+      fingerprint_(fingerprint),
+      watch_(watch),
+      crash_log_(folder_ / kCrashes) {
   std::vector<std::int64_t> offenders;
   world.on_root([&] {
     std::error_code error;
@@ -54,7 +57,8 @@ Output::Output(const parallel::World& world, Path path, const Plan& plan,
     lock_.emplace(folder_ / kLock, path_);
     io::require_output(path_, overwrite);  // Again: another job may have just finished it.
     can_resume(overwrite) ? read_journal() : start(create);
-    std::ranges::copy(CrashLog::repeat_offenders(folder_ / kCrashes), std::back_inserter(offenders));
+    std::ranges::copy(CrashLog::repeat_offenders(folder_ / kCrashes),
+                      std::back_inserter(offenders));
   });
   for (const std::int64_t unit : world.join(offenders)) set_aside_.insert(unit);
   finished_ = world.join(finished_);

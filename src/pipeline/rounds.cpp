@@ -67,7 +67,8 @@ bool work_in_rounds(const parallel::World& world, const RunSettings& settings, c
     if (world.any(must_stop())) {
       progress.reset();
       if (world.root())
-        fmt::print("Stopped after {} of {} objects; the same command resumes\n", done, plan.objects);
+        fmt::print("Stopped after {} of {} objects; the same command resumes\n", done,
+                   plan.objects);
       return false;
     }
   }

@@ -132,6 +132,7 @@ Outcome run(const parallel::World& world, RunSettings settings) {
       plan.ready_cut.empty() ? Box{0, 0, settings.stamp_size, settings.stamp_size} : plan.ready_cut;
   bool all_read = std::ranges::all_of(plan.fields,
                                       [](const Plan::Field& field) { return field.error.empty(); });
+  world.warn_of_waste(threads);
   if (settings.dry_run) {
     world.on_root([&] {
       announce(plan, settings, world.size(), threads);
@@ -152,10 +153,10 @@ Outcome run(const parallel::World& world, RunSettings settings) {
   if (world.any(!finished.empty())) return Outcome::complete;
 
   const auto create = [&](io::Hdf5File& results) {
-    create_layout(results, plan, settings.save_stamps ? recipe.stamp : Box(),
-                  {to_toml(settings.options()), fingerprint.text(), model_checksum,
-                   settings.precision, nn::instruction_set(), world.size(), threads, settings.part,
-                   settings.parts});
+    create_layout(
+        results, plan, settings.save_stamps ? recipe.stamp : Box(),
+        {to_toml(settings.options()), fingerprint.text(), model_checksum, settings.precision,
+         nn::instruction_set(), world.size(), threads, settings.part, settings.parts});
   };
   Output output(world, settings.output, plan, fingerprint, settings.overwrite, create, watch);
   if (world.root()) announce(plan, settings, world.size(), threads);

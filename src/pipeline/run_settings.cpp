@@ -10,7 +10,10 @@ Options RunSettings::options() {
   const Options own{
       {"field-table", &field_table,
        "A text table of fields, whose columns are named as the options above"},
-      {"parts", &parts, "Divide the fields among this many separate jobs, for merge to join", {1, 1e6}},
+      {"parts",
+       &parts,
+       "Divide the fields among this many separate jobs, for merge to join",
+       {1, 1e6}},
       {"part", &part, "Which of those jobs this is", {1, 1e6}},
       {"output", &output, "The HDF5 file to write"},
       Option{"method", &method, "How to restore"}.one_of(methods),
@@ -44,7 +47,11 @@ Options RunSettings::options() {
              {0, 1e8},
              "s"}
           .operational(),
-      Option{"max-failure-rate", &max_failure_rate, "Stop if more than this share of the objects fail", {0, 1}}.operational(),
+      Option{"max-failure-rate",
+             &max_failure_rate,
+             "Stop if more than this share of the objects fail",
+             {0, 1}}
+          .operational(),
       Option{"dry-run", &dry_run,
              "Check the inputs, estimate the output's size and the time, and write nothing"}
           .operational(),

@@ -55,7 +55,8 @@ std::string table_of(const std::vector<Trial>& trials, const char* separator, in
     for (std::string& cell : cells) cell = fmt::format("{:>{}}", cell, width);
     return fmt::format("{}\n", fmt::join(cells, separator));
   };
-  std::vector<std::string> names{"ranks", "threads", "objects", "seconds", "speed_up", "efficiency"};
+  std::vector<std::string> names{"ranks",   "threads",  "objects",
+                                 "seconds", "speed_up", "efficiency"};
   names.insert(names.end(), kActivities.begin(), kActivities.end());
   std::string text = line(names);
   for (const Trial& trial : trials) {

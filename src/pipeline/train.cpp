@@ -294,6 +294,7 @@ Outcome train(const parallel::World& world, TrainSettings settings) {
     trainer.emplace(world, settings, first_model(settings), threads);
     if (!settings.overwrite && exists(trainer->checkpoint())) trainer->resume();
   });
+  world.warn_of_waste(threads);
   return trainer->run();
 }
 

@@ -20,8 +20,8 @@ Damage check_stamps(OutputFile& file, std::int64_t first, std::int64_t end) {
   Damage damage;
   for (; first < end; first += OutputFile::kBatch) {
     const std::int64_t count = std::min(OutputFile::kBatch, end - first);
-    for (std::int64_t row = first;
-         const std::uint32_t expected : file.column<std::uint32_t>("stamp_checksum", first, count)) {
+    for (std::int64_t row = first; const std::uint32_t expected :
+                                   file.column<std::uint32_t>("stamp_checksum", first, count)) {
       const Image pixels = file.stamp(row);
       if (stamp_checksum(std::span(pixels.data(), pixels.size())) != expected &&
           damage.stamps++ == 0) {

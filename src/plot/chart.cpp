@@ -44,8 +44,8 @@ std::string text(double x, double y, std::string_view content, const char* style
 }
 
 std::string rectangle(double x, double y, double width, double height, std::string_view fill) {
-  return fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"/>)", x, y,
-                     width, height, fill);
+  return fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"/>)", x,
+                     y, width, height, fill);
 }
 
 }  // namespace
@@ -100,8 +100,8 @@ void Chart::line(std::span<const double> x, std::span<const double> y, std::stri
   std::string points;
   for (std::size_t i = 0; i < x.size(); ++i)
     points += fmt::format("{:.1f},{:.1f} ", across(x[i]), down(y[i]));
-  body_ += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2"{}/>)", points,
-                       colour, dashed ? R"( stroke-dasharray="5 4")" : "");
+  body_ += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2"{}/>)",
+                       points, colour, dashed ? R"( stroke-dasharray="5 4")" : "");
 }
 
 void Chart::box(double left, double right, double bottom, double top, std::string_view colour) {
@@ -122,15 +122,16 @@ void Chart::legend(const std::string& name, std::string_view colour) {
 
 std::string Chart::svg(int offset) const {
   return fmt::format(
-      R"(<svg x="{}" width="{}" height="{}" font-family="sans-serif" font-size="11">{}</svg>)", offset,
-      kWidth, kHeight, body_);
+      R"(<svg x="{}" width="{}" height="{}" font-family="sans-serif" font-size="11">{}</svg>)",
+      offset, kWidth, kHeight, body_);
 }
 
 std::string svg_row(std::span<const Chart> charts) {
   std::string body;
   for (int i = 0; const Chart& chart : charts) body += chart.svg(Chart::kWidth * i++) + "\n";
-  return fmt::format("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\">\n{}</svg>\n",
-                     Chart::kWidth * charts.size(), Chart::kHeight, body);
+  return fmt::format(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\">\n{}</svg>\n",
+      Chart::kWidth * charts.size(), Chart::kHeight, body);
 }
 
 }  // namespace skysharp::plot

@@ -79,7 +79,8 @@ TEST_F(Production, OverwritingStillResumesTheSameRun) {
 TEST_F(Production, AFullDiskIsNamedAndTheRunResumes) {
   for (const int write : {1, 25, 60, 61, 70, 75, 83, 90}) {
     remove(Path("out.h5"));
-    const Finished full = with_fault(fmt::format("FULL_AT={}", write), run_, write % 3 == 0 ? 2 : 0);
+    const Finished full =
+        with_fault(fmt::format("FULL_AT={}", write), run_, write % 3 == 0 ? 2 : 0);
     EXPECT_EQ(full.status, 1) << write << full.output;
     EXPECT_THAT(full.output, ::testing::ContainsRegex("out.h5.*No space left on device"));
     succeed(run_);
@@ -151,7 +152,8 @@ using Parts = InFolder;
 
 TEST_F(Parts, MergeToWhatOneJobGives) {
   for (int i = 1; i <= 4; ++i) {
-    succeed(fmt::format("simulate --output f{0} --seed {0} --count {0}0 --width 300 --height 300", i));
+    succeed(
+        fmt::format("simulate --output f{0} --seed {0} --count {0}0 --width 300 --height 300", i));
   }
   const std::string run =
       "run --image 'f*/image.fits' --catalog 'f*/catalog.fits' --psf 'f*/field.psf' "
@@ -181,14 +183,16 @@ TEST_F(Parts, MergeToWhatOneJobGives) {
   EXPECT_LT(file_size(Path("moved/all.h5")) * 10, file_size(Path("whole.h5")));
   succeed("verify moved/all.h5", 2);
   remove(Path("moved/100%b/2.h5"));
-  EXPECT_THAT(skysharp("verify moved/all.h5").output, HasSubstr("2.h5, which holds stamps, is missing"));
+  EXPECT_THAT(skysharp("verify moved/all.h5").output,
+              HasSubstr("2.h5, which holds stamps, is missing"));
 }
 
 TEST(Dispatcher, KeepsRanksOnTheirOwnRunsUntilOthersNeedHelp) {
   const std::vector<parallel::Run> runs{{0, 1, 2, 3, 4}, {5}, {6, 7}};
   parallel::Dispatcher dispatcher(runs, 2);
   std::vector<std::int64_t> given;
-  for (const int rank : {0, 1, 1, 0, 1, 1, 0, 1, 0}) given.push_back(dispatcher.next(rank).value_or(-1));
+  for (const int rank : {0, 1, 1, 0, 1, 1, 0, 1, 0})
+    given.push_back(dispatcher.next(rank).value_or(-1));
   EXPECT_THAT(given, ElementsAre(0, 5, 6, 1, 7, 2, 3, 4, -1));
 }
 

@@ -42,9 +42,9 @@ TEST_F(Training, ResumesToTheSameWeights) {
   const std::string train = kSmall + "--epochs 30 --steps 3 --threads 1 --output ";
   succeed(train + "whole.h5");
   const Finished stopped =
-      shell(command_line(train + "parts.h5") +
+      shell(command_line(train + "parts.h5", 0, R"(sh -c 'echo $$ >pid; exec "$0" "$@"')") +
             " & job=$!; until [ -e parts.h5.checkpoint ] || ! kill -0 $job; do sleep 0.005; done; "
-            "kill -USR1 $job; wait $job");
+            "kill -USR1 $(cat pid); wait $job");
   ASSERT_EQ(stopped.status, 75) << stopped.output;
   EXPECT_THAT(skysharp(train + "parts.h5 --rate 0.1").output, HasSubstr("a different rate"));
   EXPECT_THAT(succeed(train + "parts.h5"), HasSubstr("Resuming"));

@@ -21,7 +21,7 @@ class SharedError : public std::runtime_error {
 };
 
 /// All the ranks of the job. A program has one World, and only its main thread uses it. Every
-/// method but `rank`, `size` and `root` must be called by all ranks.
+/// method but `rank`, `size`, `root` and `threads` must be called by all ranks.
 class World {
  public:
   World();
@@ -33,9 +33,10 @@ class World {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool root() const { return rank_ == 0; }
 
-  /// `requested`, or if that is 0, OMP_NUM_THREADS or else this rank's share of its cores. Warns
-  /// if the job was launched in a way that wastes them.
+  /// `requested`, or if that is 0, OMP_NUM_THREADS or else this rank's share of its cores.
   [[nodiscard]] int threads(std::int64_t requested) const;
+  /// Warns if the cores are oversubscribed, or if Slurm's tasks are not MPI's ranks.
+  void warn_of_waste(int threads) const;
 
   /// Runs `action` on each rank. If it throws on any, all throw the first rank's error as a
   /// SharedError. The action itself must not communicate.
@@ -67,6 +68,7 @@ class World {
 
   int rank_ = 0;
   int size_ = 1;
+  double cores_ = 1;  ///< this rank's share
 };
 
 }  // namespace skysharp::parallel
