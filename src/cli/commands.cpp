@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "skysharp/pipeline/evaluate.hpp"
 #include "skysharp/pipeline/merge.hpp"
 #include "skysharp/pipeline/run.hpp"
 #include "skysharp/pipeline/scaling.hpp"
@@ -27,6 +28,7 @@ std::vector<Command> all_commands(const parallel::World& world) {
               "Restore and measure the objects of a field, a survey or a cube of stamps"),
       command("simulate", simulate, "Simulate a field or a set of stamps, with its truth"),
       command("train", train, "Train a network on simulated stamps"),
+      command("evaluate", evaluate, "Score outputs against a truth"),
       command("verify", verify, "Check that outputs are complete and intact"),
       command("merge", merge, "Join the parts of a survey into one file"),
       command("scaling", scaling, "Compare the speed of runs on different numbers of cores"),

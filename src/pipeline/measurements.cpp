@@ -54,10 +54,7 @@ void measure_object(const Patch& restored, const survey::Entry& entry, double ta
 }
 
 void measure_psf(const Image& psf, Row& row) {
-  const Index origin_row = psf.rows() / 2;
-  const Index origin_col = psf.cols() / 2;
-  const auto shape = measure::adaptive_shape(
-      psf, {static_cast<double>(origin_row), static_cast<double>(origin_col)});
+  const auto shape = measure::adaptive_shape(psf, measure::Aperture::central(psf));
   if (!shape) return;
   row.psf_size = static_cast<float>(shape->size);
   if (const auto g = measure::ksb_shear(psf, shape->aperture, 0)) {

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "layout.hpp"
+#include "result_table.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/pipeline/output_file.hpp"
 #include "skysharp/plot/chart.hpp"
@@ -50,24 +50,18 @@ Trial read_trial(const Path& path) {
   return trial;
 }
 
-std::string table_of(const std::vector<Trial>& trials, const char* separator, int width) {
-  const auto line = [&](std::vector<std::string> cells) {
-    for (std::string& cell : cells) cell = fmt::format("{:>{}}", cell, width);
-    return fmt::format("{}\n", fmt::join(cells, separator));
-  };
-  std::vector<std::string> names{"ranks",   "threads",  "objects",
-                                 "seconds", "speed_up", "efficiency"};
-  names.insert(names.end(), kActivities.begin(), kActivities.end());
-  std::string text = line(names);
+ResultTable table_of(const std::vector<Trial>& trials) {
+  ResultTable table{{"ranks", "threads", "objects", "seconds", "speed_up", "efficiency"}};
+  table.names.insert(table.names.end(), kActivities.begin(), kActivities.end());
   for (const Trial& trial : trials) {
     std::vector cells{fmt::to_string(trial.ranks), fmt::to_string(trial.threads),
                       fmt::to_string(trial.objects)};
     for (const double value : {trial.seconds, trial.speed_up, trial.efficiency})
       cells.push_back(fmt::format("{:.3f}", value));
     for (const double share : trial.shares) cells.push_back(fmt::format("{:.3f}", share));
-    text += line(cells);
+    table.rows.push_back(cells);
   }
-  return text;
+  return table;
 }
 
 std::string plot_of(const std::vector<Trial>& trials) {
@@ -116,12 +110,12 @@ Outcome scaling(const parallel::World& world, const ScalingSettings& settings) {
       trial.speed_up = trial.rate() / trials.front().rate();
       trial.efficiency = trial.speed_up * trials.front().cores() / trial.cores();
     }
-    fmt::print("{}", table_of(trials, " ", 10));
+    fmt::print("{}", table_of(trials).aligned());
     if (settings.output.empty()) return;
     const Path table = io::with_suffix(settings.output, ".csv");
     const Path plot = io::with_suffix(settings.output, ".svg");
     for (const Path& file : {table, plot}) io::require_output(file, settings.overwrite);
-    io::write_all(table, table_of(trials, ",", 1));
+    io::write_all(table, table_of(trials).csv());
     io::write_all(plot, plot_of(trials));
     fmt::print("Wrote {} and {}\n", table.string(), plot.string());
   });

@@ -170,6 +170,7 @@ void write_field(const SimulateSettings& settings, int threads) {
         columns["SNR"].push_back(object.snr);
         columns["FLUX"].push_back(object.flux);
       });
+  truth.add_table("OBJECTS", settings.count, {{"SNR", columns["SNR"]}});
   truth.finish();
   write_image(settings.output / "image.fits", std::move(image), settings.seed);
   write_psfex(settings.output / "field.psf", field, settings);

@@ -12,6 +12,12 @@ struct Aperture {
   double row = 0;
   double col = 0;
   double sigma = 2;
+
+  /// On pixel [rows / 2, cols / 2].
+  static Aperture central(const ImageView& image) {
+    const Box centre = Box::of(image).resized(1, 1);
+    return {static_cast<double>(centre.top), static_cast<double>(centre.left)};
+  }
 };
 
 struct Shape {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "skysharp/core/options.hpp"
+#include "skysharp/parallel/world.hpp"
+#include "skysharp/pipeline/outcome.hpp"
+
+namespace skysharp::pipeline {
+
+struct EvaluateSettings {
+  std::vector<Path> inputs;
+  Path truth;
+  std::vector<std::int64_t> snr_edges{10, 30, 50, 70, 90, 150, 300, 1000};
+  Path output;
+  bool overwrite = false;
+
+  Options options();
+};
+
+/// Prints a table that scores each input, and may write it as CSV.
+Outcome evaluate(const parallel::World& world, const EvaluateSettings& settings);
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,37 @@
+#include "truth.hpp"
+
+#include <fmt/format.h>
+
+#include "skysharp/core/error.hpp"
+#include "skysharp/io/fits.hpp"
+#include "skysharp/io/table.hpp"
+
+namespace skysharp::pipeline {
+
+std::vector<double> true_column(const Path& truth, const std::string& name) {
+  const io::Location objects{io::Location::parse(truth).file, "OBJECTS"};
+  if (!io::is_fits(objects.file) || io::FitsHdu::list(objects, io::FitsHdu::Kind::table).empty())
+    return {};
+  const std::unique_ptr<io::Table> table = io::open_table(objects);
+  const auto column = table->find({name});
+  return column ? table->numbers(*column) : std::vector<double>();
+}
+
+std::vector<std::int64_t> rows_in_truth(OutputFile& file, const Path& truth, std::int64_t count) {
+  const std::vector catalogs = file.get_texts("fields/catalog");
+  if (catalogs.size() != 1) throw InputError(file.path(), "holds several fields, and a truth one");
+  const bool catalogued = !catalogs[0].empty();
+  if (!catalogued && !file.get_texts("fields/image").at(0).empty())
+    throw InputError(file.path(), "its objects were detected, so they are not those of a truth");
+  std::vector rows = file.column<std::int64_t>("input_row");
+  const bool inside =
+      std::ranges::all_of(rows, [&](std::int64_t row) { return row >= 0 && row < count; });
+  // A catalogue's rows may have been selected.
+  if (!inside || (!catalogued && file.objects() != count)) {
+    throw InputError(file.path(), fmt::format("its {} objects are not the {} of {}", file.objects(),
+                                              count, truth.string()));
+  }
+  return rows;
+}
+
+}  // namespace skysharp::pipeline
