@@ -18,7 +18,7 @@ add_layer(io USES core LIBRARIES
   fmt::fmt HDF5::HDF5 MPI::MPI_CXX PkgConfig::cfitsio PkgConfig::wcslib PkgConfig::xxhash)
 add_layer(survey USES io math LIBRARIES fmt::fmt)
 add_layer(parallel USES core LIBRARIES fmt::fmt MPI::MPI_CXX OpenMP::OpenMP_CXX)
-add_layer(plot USES core LIBRARIES fmt::fmt)
+add_layer(plot USES core LIBRARIES fmt::fmt PNG::PNG)
 add_layer(pipeline USES measure methods parallel plot sim survey LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 
 target_include_directories(skysharp_core PUBLIC ${PROJECT_SOURCE_DIR}/include)

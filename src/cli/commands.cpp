@@ -3,7 +3,9 @@
 #include <memory>
 
 #include "skysharp/pipeline/evaluate.hpp"
+#include "skysharp/pipeline/export.hpp"
 #include "skysharp/pipeline/merge.hpp"
+#include "skysharp/pipeline/report.hpp"
 #include "skysharp/pipeline/run.hpp"
 #include "skysharp/pipeline/scaling.hpp"
 #include "skysharp/pipeline/simulate.hpp"
@@ -29,6 +31,8 @@ std::vector<Command> all_commands(const parallel::World& world) {
       command("simulate", simulate, "Simulate a field or a set of stamps, with its truth"),
       command("train", train, "Train a network on simulated stamps"),
       command("evaluate", evaluate, "Score outputs against a truth"),
+      command("report", report, "Show an output on one HTML page"),
+      command("export", export_objects, "Write an output's table or stamps as FITS, CSV or PNG"),
       command("verify", verify, "Check that outputs are complete and intact"),
       command("merge", merge, "Join the parts of a survey into one file"),
       command("scaling", scaling, "Compare the speed of runs on different numbers of cores"),

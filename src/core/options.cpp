@@ -65,10 +65,11 @@ std::string written(const std::vector<Value>& values) {
   return "[" + text + "]";
 }
 
-toml::table parse(const Path& file) {
+/// Reads the file itself unless its text is given.
+toml::table parse(const Path& file, const std::string* text = nullptr) {
   if (!is_regular_file(file)) throw InputError(file, "there is no such file");
   try {
-    return toml::parse_file(file.string());
+    return text != nullptr ? toml::parse(*text) : toml::parse_file(file.string());
   } catch (const toml::parse_error& error) {
     throw InputError(
         file, fmt::format("line {}: not TOML: {}", error.source().begin.line, error.description()));
@@ -101,6 +102,12 @@ void check_range(const Option& option, double value) {
                                option.range.high, value));
 }
 
+void check_choice(const Option& option, const std::string& text) {
+  if (option.choices.empty() || std::ranges::count(option.choices, text) > 0) return;
+  throw InputError(fmt::format("{} must be one of {}, not '{}'", option.name,
+                               fmt::join(option.choices, ", "), text));
+}
+
 }  // namespace
 
 Option overwrite_option(bool& overwrite) {
@@ -121,6 +128,10 @@ void load_toml(const Path& file, const Options& options, const std::string& tabl
   toml::table table = parse(file);
   if (!tables.empty()) table.erase(tables);
   load_table(table, options, file);
+}
+
+void load_toml_text(const std::string& text, const Path& file, const Options& options) {
+  load_table(parse(file, &text), options, file);
 }
 
 void load_toml_tables(const Path& file, const std::string& tables,
@@ -154,11 +165,9 @@ void validate(const Options& options) {
     const auto* files = std::get_if<std::vector<Path>*>(&option.value);
     if (files != nullptr && (*files)->empty())
       throw InputError("an input file is needed (see --help)");
-    const auto* text = std::get_if<std::string*>(&option.value);
-    if (text != nullptr && !option.choices.empty() &&
-        std::ranges::count(option.choices, **text) == 0) {
-      throw InputError(fmt::format("{} must be one of {}, not '{}'", option.name,
-                                   fmt::join(option.choices, ", "), **text));
+    if (const auto* text = std::get_if<std::string*>(&option.value)) check_choice(option, **text);
+    if (const auto* texts = std::get_if<std::vector<std::string>*>(&option.value)) {
+      for (const std::string& text : **texts) check_choice(option, text);
     }
   }
 }

@@ -47,15 +47,32 @@ void FitsWriter::add_table(const std::string& name, std::int64_t rows,
   file_->call(fits_create_tbl, file_->handle, BINARY_TBL, 0, 0, nullptr, nullptr, nullptr,
               name.c_str());
   for (int number = 0; Column column : columns) {
-    std::visit(
-        [&]<class Value>(std::vector<Value>& values) {
-          const std::int64_t repeat = rows == 0 ? 1 : std::ssize(values) / rows;
-          std::string form = std::to_string(repeat) + "KDE"[column.values.index()];
-          file_->call(fits_insert_col, file_->handle, ++number, column.name.data(), form.data());
-          file_->call(fits_write_col, file_->handle, kFitsType<Value>, number, 1, 1,
-                      std::ssize(values), values.data());
-        },
-        column.values);
+    const std::int64_t size = std::visit([](auto& all) { return std::ssize(all); }, column.values);
+    std::string form = std::to_string(rows == 0 ? 1 : size / rows) + "KDE"[column.values.index()];
+    file_->call(fits_insert_col, file_->handle, ++number, column.name.data(), form.data());
+    if (!column.unit.empty()) set("TUNIT" + std::to_string(number), column.unit);
+    if (!column.description.empty()) set("TCOMM" + std::to_string(number), column.description);
+  }
+  add_rows(rows, columns);
+}
+
+void FitsWriter::add_rows(std::int64_t rows, std::vector<Column> columns) {
+  LONGLONG before = 0;
+  file_->call(fits_get_num_rowsll, file_->handle, &before);
+  // The file holds rows, so write all columns of as many as CFITSIO can buffer.
+  long step = 0;
+  file_->call(fits_get_rowsize, file_->handle, &step);
+  for (std::int64_t first = 0; first < rows; first += step) {
+    for (int number = 0; Column & column : columns) {
+      std::visit(
+          [&]<class Value>(std::vector<Value>& values) {
+            const std::int64_t repeat = std::ssize(values) / rows;
+            file_->call(fits_write_col, file_->handle, kFitsType<Value>, ++number,
+                        before + first + 1, 1, std::min(step, rows - first) * repeat,
+                        values.data() + first * repeat);
+          },
+          column.values);
+    }
   }
 }
 

@@ -132,6 +132,8 @@ Eigen::Matrix2d Wcs::jacobian(const Eigen::Vector2d& pixel) const {
   return derivative * (3600 / kRadian);
 }
 
+Eigen::Vector2d Wcs::reference_pixel() const { return Eigen::Vector2d(state_->wcs->crpix); }
+
 const std::vector<std::string>& Wcs::cards() const { return state_->cards; }
 
 }  // namespace skysharp::io

@@ -31,6 +31,7 @@ void create_fields(io::Hdf5File& file, const Plan& plan) {
     std::erase_if(options,
                   [](const Option& option) { return std::holds_alternative<Path*>(option.value); });
     texts["settings"].push_back(to_toml(options));
+    texts["folder"].push_back(std::filesystem::current_path());
     texts["error"].push_back(field.error);
     first_rows.push_back(field.first_row);
     counts.push_back(field.objects);

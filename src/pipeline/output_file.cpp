@@ -36,7 +36,6 @@ OutputFile::OutputFile(const Path& path) : Hdf5File(finished(path), Mode::read) 
 }
 
 Image OutputFile::stamp(std::int64_t row) {
-  if (stamp_.empty()) throw InputError(path(), "has no stamps: it was made with --no-save-stamps");
   Image pixels(stamp_.rows, stamp_.cols);
   read_rows(kStampsName, io::Type::float32, row, 1, pixels.data());
   return pixels;
@@ -48,6 +47,11 @@ void OutputFile::require_parts() {
     if (!exists(canonical(path()).parent_path() / part))
       throw InputError(path(), "its part " + part + ", which holds stamps, is missing");
   }
+}
+
+void OutputFile::require_stamps() {
+  if (stamp_.empty()) throw InputError(path(), "has no stamps: it was made with --no-save-stamps");
+  require_parts();
 }
 
 void OutputFile::require_seal() {

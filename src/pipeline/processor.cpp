@@ -7,21 +7,13 @@
 
 #include "measurements.hpp"
 #include "skysharp/measure/flux.hpp"
+#include "target.hpp"
 
 namespace skysharp::pipeline {
 namespace {
 
 /// A measured FWHM includes the wings and the pixel, which the model's nominal range does not.
 constexpr double kFwhmLeeway = 1.2;
-
-Image widened(const Image& restored, double fwhm) {
-  const double sigma = std::sqrt(fwhm * fwhm - kTargetFwhm * kTargetFwhm) / kFwhmPerSigma;
-  const Box padded = Box::of(restored).grown(round_up(std::lround(4 * sigma) + 1, 4));
-  const Image blurred =
-      math::inverse_fft(math::fft(cut(restored, padded)),
-                        math::frequencies(padded.rows, padded.cols).gaussian(sigma));
-  return crop(blurred, Box::of(restored).within(padded));
-}
 
 bool in_domain(const Row& row, const methods::Domain& domain) {
   const double fwhm = row.psf_size * kFwhmPerSigma;

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include <fmt/format.h>
 
 namespace skysharp::plot {
 namespace {
 
-constexpr int kLeft = 58;
+constexpr int kLeft = 68;
 constexpr int kRight = Chart::kWidth - 16;
 constexpr int kTop = 46;
 constexpr int kBottom = Chart::kHeight - 44;
@@ -23,6 +24,7 @@ double fraction_along(const Axis& axis, double value) {
 
 std::vector<double> ticks_of(const Axis& axis) {
   std::vector<double> ticks = axis.ticks;
+  for (std::size_t i = 0; i < axis.names.size(); ++i) ticks.push_back(i);
   if (!ticks.empty() || !(axis.high > axis.low)) return ticks;
   if (axis.logarithmic && axis.high > 8 * axis.low) {
     for (int power = std::floor(std::log10(axis.low)); power <= std::log10(axis.high); ++power) {
@@ -37,6 +39,10 @@ std::vector<double> ticks_of(const Axis& axis) {
   }
   std::erase_if(ticks, [&](double tick) { return tick < axis.low || tick > axis.high; });
   return ticks;
+}
+
+std::string name_of(const Axis& axis, double tick) {
+  return axis.names.empty() ? fmt::format("{:g}", tick) : axis.names[std::lround(tick)];
 }
 
 std::string text(double x, double y, std::string_view content, const char* style) {
@@ -62,6 +68,12 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
+Axis counting(Axis axis) {
+  axis.ticks = ticks_of(axis);
+  std::erase_if(axis.ticks, [](double tick) { return std::abs(tick - std::round(tick)) > 1e-6; });
+  return axis;
+}
+
 const char* colour(std::size_t series) {
   // Okabe and Ito's, which the colour-blind can tell apart.
   constexpr std::array kColours{"#0072b2", "#e69f00", "#009e73", "#cc79a7",
@@ -84,11 +96,11 @@ Chart::Chart(const std::string& title, Axis x, Axis y) : x_(std::move(x)), y_(st
                R"svg(text-anchor="middle" transform="rotate(-90)")svg");
   for (const double tick : ticks_of(x_)) {
     body_ += rectangle(across(tick) - 0.5, kTop, 1, kBottom - kTop, kGrid) +
-             text(across(tick), kBottom + 16, fmt::format("{:g}", tick), kCentred);
+             text(across(tick), kBottom + 16, name_of(x_, tick), kCentred);
   }
   for (const double tick : ticks_of(y_)) {
     body_ += rectangle(kLeft, down(tick) - 0.5, kRight - kLeft, 1, kGrid) +
-             text(kLeft - 5, down(tick) + 4, fmt::format("{:g}", tick), R"(text-anchor="end")");
+             text(kLeft - 5, down(tick) + 4, name_of(y_, tick), R"(text-anchor="end")");
   }
 }
 
@@ -112,6 +124,13 @@ void Chart::box(double left, double right, double bottom, double top, std::strin
 void Chart::dot(double x, double y, std::string_view colour, double radius) {
   body_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}"/>)", across(x), down(y),
                        radius, colour);
+}
+
+void Chart::whisker(double x, double y, double angle, double length, std::string_view colour) {
+  const double half = std::isfinite(length) ? length * (kBottom - kTop) / 2 : 0;
+  body_ += fmt::format(
+      R"svg(<path d="M{:.1f} 0H{:.1f}" transform="translate({:.1f} {:.1f}) rotate({:.0f})" stroke="{}" stroke-width="2"/>)svg",
+      -half, half, across(x), down(y), -angle * 180 / std::numbers::pi, colour);
 }
 
 void Chart::legend(const std::string& name, std::string_view colour) {

@@ -7,7 +7,9 @@
 #include "skysharp/core/observation.hpp"
 #include "skysharp/io/cube.hpp"
 #include "skysharp/io/files.hpp"
+#include "skysharp/io/fits.hpp"
 #include "skysharp/io/fits_writer.hpp"
+#include "skysharp/io/wcs.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -275,6 +277,12 @@ TEST_F(Survey, MedsCutoutsGiveWhatTheImageGives) {
                   {"cutout_col", std::vector{23.3, 0., 0., 0.}},
                   {"orig_start_row", Integers{176, 0, 0, 0}},
                   {"orig_start_col", Integers{37, 0, 0, 0}},
+                  {"ra", std::vector{10., 0.}},
+                  {"dec", std::vector{20., 0.}},
+                  {"dudcol", std::vector{0.2, 0., 0., 0.}},
+                  {"dudrow", std::vector{0.1, 0., 0., 0.}},
+                  {"dvdcol", std::vector{-0.05, 0., 0., 0.}},
+                  {"dvdrow", std::vector{0.3, 0., 0., 0.}},
                   {"psf_start_row", Integers{0, 0, 0, 0}},
                   {"psf_box_size", Integers{25, 25}}});
   meds.add_image({10 + 48 * 48}, "image_cutouts");
@@ -287,6 +295,12 @@ TEST_F(Survey, MedsCutoutsGiveWhatTheImageGives) {
   EXPECT_NEAR(results.column("x")[0], 61.3, 1e-9);
   EXPECT_LT(relative_error(results.stamp(0), run("").stamp(0)), 0.01);
   EXPECT_THAT(results.column<Flags>("flags"), ElementsAre(0, bit(Flag::no_data)));
+
+  succeed("export meds.h5 --stamps restored --output stamp.fits");
+  const auto wcs =
+      io::Wcs::parse(io::FitsHdu({"stamp.fits"}, io::FitsHdu::Kind::image).cards(), "");
+  EXPECT_TRUE(wcs->to_pixel({10, 20}).isApprox(Eigen::Vector2d(33.3, 33.4), 1e-6));
+  EXPECT_TRUE(wcs->jacobian({33, 33}).isApprox(Eigen::Matrix2d{{0.2, 0.1}, {-0.05, 0.3}}, 1e-4));
 }
 
 }  // namespace

@@ -53,6 +53,8 @@ Option inputs_option(std::vector<Path>& inputs, const std::string& help);
 /// Sets options from a TOML file, whose paths are relative to itself. It passes over the array of
 /// tables of that name, if one is named.
 void load_toml(const Path& file, const Options& options, const std::string& tables = "");
+/// The same from TOML that is kept inside `file`.
+void load_toml_text(const std::string& text, const Path& file, const Options& options);
 /// Loads each table of an array into the options that `next` returns for it.
 void load_toml_tables(const Path& file, const std::string& tables,
                       const std::function<Options()>& next);

@@ -27,9 +27,13 @@ class FitsWriter {
   struct Column {
     std::string name;
     std::variant<std::vector<std::int64_t>, std::vector<double>, std::vector<float>> values;
+    std::string unit{};
+    std::string description{};
   };
   /// A column with more values than `rows` is a vector column.
   void add_table(const std::string& name, std::int64_t rows, const std::vector<Column>& columns);
+  /// Lengthens the current table, which has these columns.
+  void add_rows(std::int64_t rows, std::vector<Column> columns);
 
   void set(const std::string& keyword,
            const std::variant<std::int64_t, double, std::string>& value);

@@ -23,6 +23,8 @@ class Wcs {
   /// d(u, v) / d(x, y) in arcseconds per pixel, with +u west and +v north.
   [[nodiscard]] Eigen::Matrix2d jacobian(const Eigen::Vector2d& pixel) const;
 
+  /// CRPIX.
+  [[nodiscard]] Eigen::Vector2d reference_pixel() const;
   /// The header cards that define it.
   [[nodiscard]] const std::vector<std::string>& cards() const;
 

@@ -26,6 +26,10 @@ class OutputFile : public io::Hdf5File {
   [[nodiscard]] std::vector<Value> column(const std::string& name) {
     return column<Value>(name, 0, objects_);
   }
+  template <class Value = double>
+  [[nodiscard]] Value cell(const std::string& name, std::int64_t row) {
+    return column<Value>(name, row, 1)[0];
+  }
   /// Calls visit(first, count) for each batch of rows.
   template <class Visitor>
   void for_each_batch(Visitor visit) const {
@@ -39,6 +43,8 @@ class OutputFile : public io::Hdf5File {
   /// The parts that hold a merged output's stamps. Throws if one is missing, since its stamps
   /// would silently read as NaN.
   void require_parts();
+  /// The same, and throws if no stamps were saved.
+  void require_stamps();
 
   /// Throws unless everything but the stamps is as it was written.
   void require_seal();

@@ -20,8 +20,12 @@ struct Axis {
   double low = 0;
   double high = 1;
   bool logarithmic = false;
-  std::vector<double> ticks{};  ///< round numbers if it is empty
+  std::vector<double> ticks{};       ///< round numbers if it is empty
+  std::vector<std::string> names{};  ///< if any, they stand at 0, 1, 2, ... in place of numbers
 };
+
+/// The same axis, with ticks at whole numbers alone.
+Axis counting(Axis axis);
 
 /// One pair of axes, drawn as SVG. Positions are in the axes' units.
 class Chart {
@@ -35,6 +39,8 @@ class Chart {
             bool dashed = false);
   void box(double left, double right, double bottom, double top, std::string_view colour);
   void dot(double x, double y, std::string_view colour, double radius = 3.5);
+  /// A line through (x, y), at `angle` from the x axis. Its `length` is a share of the height.
+  void whisker(double x, double y, double angle, double length, std::string_view colour);
   /// Adds an entry to the row under the title.
   void legend(const std::string& name, std::string_view colour);
 

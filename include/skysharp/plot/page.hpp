@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skysharp/plot/chart.hpp"
+#include "skysharp/plot/picture.hpp"
+
+namespace skysharp::plot {
+
+/// One HTML file that needs no other, and has no script. All text that it is given stays text.
+class Page {
+ public:
+  using Cells = std::vector<std::string>;
+
+  struct Panel {
+    std::string label;
+    Picture picture;
+  };
+  /// Pictures side by side, over one caption.
+  struct Figure {
+    std::vector<Panel> panels;
+    std::string caption;
+  };
+
+  explicit Page(std::string title) : title_(std::move(title)) {}
+
+  /// Starts a section, and lists it at the top of the page.
+  void section(const std::string& name);
+  void heading(const std::string& text);
+  void paragraph(const std::string& text);
+  /// Lines that are folded away under `summary`.
+  void listing(const std::string& summary, const std::string& text);
+  /// With no `headings`, each row is a name and its value.
+  void table(const Cells& headings, const std::vector<Cells>& rows);
+  void charts(const std::vector<Chart>& charts);
+  /// Each picture is shown `width` pixels wide.
+  void figures(const std::vector<Figure>& figures, int width);
+
+  [[nodiscard]] std::string html() const;
+
+ private:
+  std::string title_;
+  std::string contents_;
+  std::string body_;
+};
+
+}  // namespace skysharp::plot

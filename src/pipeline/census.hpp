@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "object_table.hpp"
+
+namespace skysharp::pipeline {
+
+/// What a report needs of a table, in memory that does not grow with its length.
+struct Census {
+  /// The most rows in the sample.
+  static constexpr std::int64_t kSampleSize = 1 << 20;
+
+  /// `gallery` is the most rows in each of the lists below.
+  Census(OutputFile& file, std::int64_t gallery);
+
+  /// A column's sample as one row of pixels; NaN if the file has no such column.
+  [[nodiscard]] const Image& operator[](const std::string& name) const;
+
+  std::vector<ObjectTable::Description> columns;
+  std::int64_t stride = 1;  ///< between the sample's rows
+  Image unrestored;         ///< over the sample: 1 or 0
+
+  // These count every row.
+  std::int64_t restored = 0;
+  std::int64_t unflagged = 0;
+  std::array<std::int64_t, 32> by_flag{};
+  std::map<std::int64_t, std::int64_t> unrestored_by_field;
+
+  std::vector<std::int64_t> typical;  ///< evenly spread in SNR, and unflagged if any are
+  std::vector<std::int64_t> brightest;
+  std::vector<std::int64_t> worst;
+
+ private:
+  void count(OutputFile& file, std::int64_t first, std::int64_t rows);
+  void choose_typical(OutputFile& file, std::int64_t wanted);
+
+  std::map<std::string, Image> samples_;
+  Image absent_;
+};
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,149 @@
+#include "export_stamps.hpp"
+
+#include <fmt/format.h>
+
+#include "portrait.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/limits.hpp"
+#include "skysharp/io/fits.hpp"
+#include "skysharp/io/fits_writer.hpp"
+#include "skysharp/io/wcs.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+constexpr Index kObjectsAcross = 8;
+constexpr Index kGap = 2;  ///< pixels
+constexpr Index kLargestSheet = 100'000'000;
+
+View view_named(const std::string& name) {
+  return static_cast<View>(std::ranges::find(kViewNames, name) - kViewNames.begin());
+}
+
+Portrait portrait_of(Portraits& portraits, std::int64_t row, const ExportSettings& settings) {
+  Portrait portrait = portraits.restored(row);
+  if (settings.stamps != std::vector<std::string>{"restored"}) portraits.add_input(row, portrait);
+  return portrait;
+}
+
+/// The coordinates of the pixels around each object in turn.
+class Astrometry {
+ public:
+  Astrometry(OutputFile& file, Portraits& portraits) : file_(file), portraits_(portraits) {}
+
+  void move_to(std::int64_t row) {
+    tangent_.reset();
+    if (const auto index = file_.cell<std::int64_t>("field", row); index != index_) {
+      index_ = index;
+      field_ = portraits_.field_of(row);
+      wcs_.reset();
+      unit_.reset();
+      if (!field_.image.empty()) {
+        const io::FitsHdu image(io::Location::parse(field_.image), io::FitsHdu::Kind::image);
+        wcs_ = io::Wcs::parse(image.cards(), image.name());
+        unit_ = image.text("BUNIT");
+      }
+    }
+    if (!field_.meds.empty()) tangent_ = portraits_.entry(row);
+  }
+
+  /// For an image that covers this box of the field.
+  void describe(io::FitsWriter& fits, const Box& box) const {
+    if (unit_) fits.set("BUNIT", *unit_);
+    // IRAF's offsets, from which DS9 shows the field's own x and y.
+    fits.set("LTV1", -box.left);
+    fits.set("LTV2", -box.top);
+    const Eigen::Vector2d corner(box.left, box.top);
+    std::optional<Eigen::Vector2d> reference;
+    if (wcs_) {
+      for (const std::string& card : wcs_->cards()) fits.add_card(card);
+      reference = wcs_->reference_pixel();
+    } else if (tangent_ && std::isfinite(tangent_->ra + tangent_->dec + tangent_->jacobian.sum())) {
+      describe_tangent(fits, *tangent_);
+      reference = {tangent_->x, tangent_->y};
+    }
+    if (!reference) return;
+    fits.set("CRPIX1", (*reference - corner).x());
+    fits.set("CRPIX2", (*reference - corner).y());
+  }
+
+ private:
+  /// A MEDS file has no header, but gives the sky's Jacobian at each object.
+  static void describe_tangent(io::FitsWriter& fits, const survey::Entry& entry) {
+    fits.set("CTYPE1", "RA---TAN");
+    fits.set("CTYPE2", "DEC--TAN");
+    fits.set("CRVAL1", entry.ra);
+    fits.set("CRVAL2", entry.dec);
+    for (int axis = 0; axis < 2; ++axis) {
+      fits.set(fmt::format("CD1_{}", axis + 1), -entry.jacobian(0, axis) / 3600);
+      fits.set(fmt::format("CD2_{}", axis + 1), entry.jacobian(1, axis) / 3600);
+    }
+  }
+
+  OutputFile& file_;
+  Portraits& portraits_;
+  std::optional<std::int64_t> index_;
+  survey::FieldSettings field_;
+  std::optional<io::Wcs> wcs_;
+  std::optional<std::string> unit_;
+  std::optional<survey::Entry> tangent_;
+};
+
+}  // namespace
+
+void write_fits_stamps(OutputFile& file, std::span<const std::int64_t> rows,
+                       const ExportSettings& settings) {
+  Portraits portraits(file, settings.folder);
+  Astrometry astrometry(file, portraits);
+  io::FitsWriter fits(settings.output);
+  fits.add_image({});
+  for (std::int64_t number = 0; const std::int64_t row : rows) {
+    ++number;
+    const Portrait portrait = portrait_of(portraits, row, settings);
+    astrometry.move_to(row);
+    for (std::string name : settings.stamps) {
+      const View view = view_named(name);
+      const Patch& patch = portrait.views.at(view);
+      for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+      fits.add_image({patch.box.cols, patch.box.rows}, name);
+      fits.set("EXTVER", number);
+      fits.set("ROW", row);
+      fits.set("ID", file.cell<std::int64_t>("id", row));
+      fits.set("FIELD", file.cell<std::int64_t>("field", row));
+      fits.set("FLAGS", file.cell<std::int64_t>("flags", row));
+      if (view != View::psf) astrometry.describe(fits, patch.box);
+      fits.write_pixels(0, patch.pixels);
+    }
+  }
+  fits.finish();
+}
+
+void write_png_stamps(OutputFile& file, std::span<const std::int64_t> rows,
+                      const ExportSettings& settings) {
+  const Box tile{0, 0, file.stamp_size().rows * settings.zoom,
+                 file.stamp_size().cols * settings.zoom};
+  const Index across = std::min(kObjectsAcross, std::ssize(rows));
+  const Index views = std::ssize(settings.stamps);
+  const Index down = round_up(std::ssize(rows), across) / across * views;
+  const Box whole{0, 0, down * (tile.rows + kGap) - kGap, across * (tile.cols + kGap) - kGap};
+  if (whole.area() > kLargestSheet || whole.rows > kLargestImage) {
+    throw InputError(settings.output,
+                     fmt::format("would be {} x {} pixels; choose fewer objects, or lower --zoom",
+                                 whole.cols, whole.rows));
+  }
+  Portraits portraits(file, settings.folder);
+  plot::Picture sheet = plot::Picture::Zero(whole.rows, whole.cols);
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    const Portrait portrait = portrait_of(portraits, rows[i], settings);
+    for (Index line = i / across * views; const std::string& name : settings.stamps) {
+      const plot::Picture small = portrait.picture(view_named(name), portrait.stamp, kLargestStamp);
+      const Box corner{(down - ++line) * (tile.rows + kGap), i % across * (tile.cols + kGap)};
+      crop(sheet, tile.placed_in(corner)) = plot::Picture::NullaryExpr(
+          tile.rows, tile.cols,
+          [&](Index row, Index col) { return small(row / settings.zoom, col / settings.zoom); });
+    }
+  }
+  io::write_all(settings.output, plot::png(sheet));
+}
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,129 @@
+#include "portrait.hpp"
+
+#include <fmt/format.h>
+
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/text.hpp"
+#include "skysharp/methods/problem.hpp"
+#include "target.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+constexpr float kResidualLimit = 5;  ///< sigma
+/// Between two CPUs' measurements of the same pixels.
+constexpr double kNoiseTolerance = 0.01;
+
+InputError changed(const Path& input) { return {input, "has changed since the run"}; }
+
+/// The data less the restored object as the telescope would see it. A wider target has blurred the
+/// one, so the other is blurred to match.
+Patch residual_of(const survey::Cutout& cutout, const Portrait& portrait, double target_fwhm) {
+  const Box& light = portrait.light;
+  const Box window = light.resized(round_up(light.rows, kWindowGranularity),
+                                   round_up(light.cols, kWindowGranularity));
+  const methods::Problem problem(cutout.observation, window.within({cutout.top, cutout.left}));
+  const auto unit = static_cast<float>(problem.sigma() * cutout.unit);
+  const Image model = problem.fit(portrait.views.at(View::restored).in(window) / unit).reconvolved;
+  const Image observed = portrait.views.at(View::observed).in(window) / unit;
+  Image data = observed.isFinite().select(observed, model);
+  if (target_fwhm > kTargetFwhm) data = widened(data, target_fwhm);
+  const Image residual = observed.isFinite().select((data - model) * unit, kMissing);
+  return {light, crop(residual, light.within(window))};
+}
+
+}  // namespace
+
+plot::Picture Portrait::picture(View view, const Box& frame, Index side) const {
+  const Patch& patch = views.at(view);
+  const Index factor = plot::binning_for(frame, side);
+  const float outside = view == View::psf ? 0 : kMissing;
+  const Image pixels = plot::binned(cut(patch.pixels, frame.within(patch.box), outside), factor);
+  return view == View::residual
+             ? plot::balance(pixels, kResidualLimit * noise / static_cast<float>(factor))
+             : plot::glow(pixels);
+}
+
+Option folder_option(Path& folder) {
+  return {"folder", &folder,
+          "The folder that the inputs' paths start from, if it has moved since the run"};
+}
+
+Portraits::Portraits(OutputFile& file, Path folder) : file_(file), folder_(std::move(folder)) {
+  const std::string target =
+      Fingerprint::parse(file.get_text("run/configuration")).facts["target-fwhm"];
+  target_fwhm_ = parse_number<double>(target).value_or(kTargetFwhm);
+  for (const std::string& name : file.members("fields")) {
+    if (file.type("fields/" + name) != io::Type::int64)
+      field_texts_[name] = file.get_texts("fields/" + name);
+  }
+}
+
+survey::FieldSettings Portraits::field_of(std::int64_t row) {
+  const auto text = [&, index = file_.cell<std::int64_t>("field", row)](const std::string& name) {
+    const std::vector<std::string>& texts = field_texts_[name];
+    return index >= 0 && index < std::ssize(texts) ? texts[index] : "";
+  };
+  survey::FieldSettings field;
+  const Options options = field.options();
+  load_toml_text(text("settings"), file_.path(), options);
+  validate(options);
+  for (const Option& option : options) {
+    const auto* path = std::get_if<Path*>(&option.value);
+    if (path != nullptr && !text(option.name).empty())
+      **path = (folder_.empty() ? Path(text("folder")) : folder_) / text(option.name);
+  }
+  return field;
+}
+
+Portraits::Place Portraits::locate(std::int64_t row) {
+  const survey::FieldSettings settings = field_of(row);
+  survey::Field& field = cache_.open(file_.cell<std::int64_t>("field", row), {settings});
+  const auto input_row = file_.cell<std::int64_t>("input_row", row);
+  const std::size_t units = field.unit_sizes().size();
+  for (std::size_t tried = 0; tried < units; ++tried) {
+    const std::size_t unit = (last_unit_ + tried) % units;
+    const std::vector<survey::Entry> entries = field.entries(unit);
+    const auto entry = std::ranges::find(entries, input_row, &survey::Entry::input_row);
+    if (entry == entries.end()) continue;
+    if (entry->id != file_.cell<std::int64_t>("id", row) ||
+        std::hypot(entry->x - file_.cell("x", row), entry->y - file_.cell("y", row)) > 0.01) {
+      break;
+    }
+    last_unit_ = unit;
+    return {field, unit, *entry};
+  }
+  throw changed(settings.catalog.empty() ? settings.pixels() : settings.catalog);
+}
+
+Portrait Portraits::restored(std::int64_t row) {
+  Portrait portrait;
+  const Box& size = file_.stamp_size();
+  portrait.stamp = Box::around(survey::nearest_pixel(file_.cell("y", row)),
+                               survey::nearest_pixel(file_.cell("x", row)), size.rows, size.cols);
+  portrait.light = portrait.stamp;
+  portrait.noise = file_.cell<float>("noise", row);
+  if (!size.empty()) portrait.views[View::restored] = {portrait.stamp, file_.stamp(row)};
+  return portrait;
+}
+
+void Portraits::add_input(std::int64_t row, Portrait& portrait) {
+  const auto [field, unit, entry] = locate(row);
+  const survey::Cutout cutout = field.read(unit)(entry);
+  const Observation& observation = cutout.observation;
+  if ((cutout.flags & kNotRestored) != 0 ||
+      std::abs(observation.noise.sigma * cutout.unit / portrait.noise - 1) > kNoiseTolerance) {
+    throw changed(field_of(row).pixels());
+  }
+  const Box origin{cutout.top, cutout.left};
+  const Box observed = Box::of(observation.pixels).placed_in(origin);
+  portrait.views[View::observed] = {observed, observation.pixels * static_cast<float>(cutout.unit)};
+  portrait.views[View::psf] = {
+      portrait.stamp.resized(observation.psf.rows(), observation.psf.cols()), observation.psf};
+  portrait.light = cutout.window.placed_in(origin) & observed;
+  if (portrait.stamp.empty()) return;
+  portrait.light = portrait.light & portrait.stamp;
+  portrait.views[View::residual] = residual_of(cutout, portrait, target_fwhm_);
+}
+
+}  // namespace skysharp::pipeline
