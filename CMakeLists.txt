@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(skysharp VERSION 0.1.0 LANGUAGES C CXX)
+project(skysharp VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Removes the telescope's blur from every galaxy in a survey")
 
 option(SKYSHARP_TESTS "Build the tests" ON)
 
@@ -16,25 +17,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fopenmp-s
 # GCC 12 sees a use after free in Eigen's resize, where there is none.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
 
-set(MPI_CXX_SKIP_MPICXX ON)
-set(HDF5_PREFER_PARALLEL ON)
-find_package(MPI REQUIRED COMPONENTS C CXX)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "skysharp needs a parallel HDF5, and found a serial one: ${HDF5_INCLUDE_DIRS}")
-endif()
-find_package(Eigen3 REQUIRED NO_MODULE)
+include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(PNG REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
-pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
-pkg_check_modules(wcslib REQUIRED IMPORTED_TARGET wcslib)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # oneDNN's own package file asks for OpenCL's headers on Debian, which the CPU engine never needs.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
@@ -45,8 +29,7 @@ find_path(SEP_INCLUDE_DIR sep.h)
 find_library(SEP_LIBRARY sep)
 
 add_subdirectory(src)
-
-install(DIRECTORY config jobs models DESTINATION share/skysharp USE_SOURCE_PERMISSIONS)
+include(cmake/install.cmake)
 
 if(SKYSHARP_TESTS)
   enable_testing()

@@ -6,6 +6,7 @@ function(add_layer name)
   list(TRANSFORM layer_USES PREPEND skysharp_)
   add_library(skysharp_${name} STATIC ${sources})
   target_link_libraries(skysharp_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
+  install(TARGETS skysharp_${name} EXPORT skysharp-targets DESTINATION lib)
 endfunction()
 
 add_layer(core LIBRARIES fmt::fmt tomlplusplus::tomlplusplus)
@@ -21,10 +22,15 @@ add_layer(parallel USES core LIBRARIES fmt::fmt MPI::MPI_CXX OpenMP::OpenMP_CXX)
 add_layer(plot USES core LIBRARIES fmt::fmt PNG::PNG)
 add_layer(pipeline USES measure methods parallel plot sim survey LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 
-target_include_directories(skysharp_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(skysharp_core PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(skysharp_core INTERFACE cxx_std_20)
 target_link_libraries(skysharp_core PUBLIC Eigen3::Eigen)
 target_compile_definitions(skysharp_core PUBLIC
   EIGEN_DONT_PARALLELIZE SKYSHARP_VERSION="${PROJECT_VERSION}")
+# A user's -mavx must not change how Eigen allocates the images that cross the library's border.
+target_compile_definitions(skysharp_core INTERFACE $<INSTALL_INTERFACE:EIGEN_MAX_ALIGN_BYTES=16>)
+set_target_properties(skysharp_pipeline PROPERTIES EXPORT_NAME skysharp)
 
 # Highway includes this file repeatedly, so it cannot be joined with others.
 set_source_files_properties(nn/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -40,12 +46,11 @@ if(SEP_LIBRARY AND SEP_INCLUDE_DIR)
   target_compile_definitions(skysharp_survey PUBLIC SKYSHARP_HAS_SEP)
 endif()
 
-add_executable(skysharp cli/main.cpp cli/arguments.cpp cli/commands.cpp)
+add_executable(skysharp cli/main.cpp cli/arguments.cpp cli/commands.cpp cli/reference.cpp)
 target_link_libraries(skysharp PRIVATE skysharp_pipeline CLI11::CLI11 fmt::fmt)
 if(MIMALLOC_LIBRARY)
   target_link_libraries(skysharp PRIVATE ${MIMALLOC_LIBRARY})
 endif()
-install(TARGETS skysharp DESTINATION bin)
 
 # The build tree is laid out as an installation is, so the program finds its models in one way.
 set_target_properties(skysharp PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

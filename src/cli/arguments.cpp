@@ -5,24 +5,12 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "reference.hpp"
 #include "skysharp/core/error.hpp"
 
 namespace skysharp::cli {
 namespace {
-
-std::string describe(const Option& option) {
-  std::vector<std::string> notes;
-  if (!option.choices.empty()) notes.push_back(fmt::to_string(fmt::join(option.choices, "|")));
-  if (option.range.high < Option::Range().high) {
-    notes.push_back(fmt::format("{} to {}{}{}", option.range.low, option.range.high,
-                                option.unit.empty() ? "" : " ", option.unit));
-  }
-  if (const std::string value = to_toml(option); value != "\"\"")
-    notes.push_back("default " + value);
-  return notes.empty() ? option.help : fmt::format("{} ({})", option.help, fmt::join(notes, "; "));
-}
 
 void bind(CLI::App& app, const Option& option, bool* value) {
   app.add_flag(fmt::format(fmt::runtime(*value ? "--{0},!--no-{0}" : "--{0}"), option.name), *value,
@@ -55,6 +43,8 @@ void bind(CLI::App& app, const Option& option, Value* value) {
 Request parse(const std::vector<std::string>& arguments, const std::vector<Command>& commands) {
   CLI::App app("Removes the telescope's blur from every galaxy in a survey.", "skysharp");
   app.set_version_flag("--version", "skysharp " SKYSHARP_VERSION);
+  const CLI::Option* const wants_reference =
+      app.add_flag("--reference", "Print every command's options as Markdown");
   app.require_subcommand(0, 1);
   std::vector<std::string> operands;
   for (const Command& command : commands) {
@@ -79,6 +69,7 @@ Request parse(const std::vector<std::string>& arguments, const std::vector<Comma
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + " (see --help)");
   }
+  if (wants_reference->count() > 0) return {.reply = reference(commands)};
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     const Option* const inputs = inputs_of(command);

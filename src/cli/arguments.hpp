@@ -18,7 +18,7 @@ struct Command {
   Path* survey = nullptr;
 };
 
-/// A command whose options are set and valid, or else the text of --help or --version.
+/// A command whose options are set and valid, or else the text of --help or the like.
 struct Request {
   const Command* command = nullptr;
   std::string reply{};

@@ -9,6 +9,7 @@
 #include "layout.hpp"
 #include "mosaic.hpp"
 #include "progress.hpp"
+#include "recipe.hpp"
 #include "rounds.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/location.hpp"
@@ -16,9 +17,7 @@
 #include "skysharp/pipeline/output_file.hpp"
 
 namespace skysharp::pipeline {
-namespace {
 
-/// Also sets the model's path, if it was left to the default.
 Recipe make_recipe(RunSettings& settings) {
   Recipe recipe{.method = &methods::find_method(settings.method),
                 .target_fwhm = settings.target_fwhm,
@@ -36,6 +35,8 @@ Recipe make_recipe(RunSettings& settings) {
   }
   return recipe;
 }
+
+namespace {
 
 /// All ranks use the same, even on nodes that differ.
 void resolve_precision(const parallel::World& world, RunSettings& settings, Recipe& recipe) {

@@ -7,14 +7,23 @@
 #include "skysharp/io/cube.hpp"
 #include "skysharp/survey/noise.hpp"
 #include "skysharp/survey/psf_model.hpp"
+#include "skysharp/survey/stamp.hpp"
 #include "skysharp/survey/window.hpp"
 
 namespace skysharp::survey {
-namespace {
 
-constexpr Index kStampMargin = 2;
+Entry stamp_entry(std::int64_t row, const Box& stamp) {
+  const Index centre_x = stamp.cols / 2 + 1;
+  const Index centre_y = stamp.rows / 2 + 1;
+  return {.row = row,
+          .input_row = row,
+          .id = row,
+          .x = static_cast<double>(centre_x),
+          .y = static_cast<double>(centre_y)};
+}
 
-Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
+Cutout prepare_stamp(Image pixels, Image psf, bool estimate_sky) {
+  constexpr Index kStampMargin = 2;
   Cutout cutout{.ready_cut = true};
   if (!set_psf(cutout, std::move(psf))) return cutout;
   cutout.unit = rescale(pixels);
@@ -31,6 +40,8 @@ Cutout prepare(Image pixels, Image psf, bool estimate_sky) {
   note_missing(cutout, crop(observation.pixels, cutout.window & Box::of(observation.pixels)));
   return cutout;
 }
+
+namespace {
 
 class StampCube final : public SequentialField {
  public:
@@ -67,21 +78,13 @@ class StampCube final : public SequentialField {
     return [stamps = std::move(stamps), psfs = std::move(psfs), first = run.front().row,
             step = psf_sampling_, sky = estimate_sky_](const Entry& entry) {
       const std::size_t i = entry.row - first;
-      return prepare(stamps[i], resample_psf(psfs[i % psfs.size()], step), sky);
+      return prepare_stamp(stamps[i], resample_psf(psfs[i % psfs.size()], step), sky);
     };
   }
 
  private:
   [[nodiscard]] std::int64_t size() const override { return stamps_.planes; }
-  [[nodiscard]] Entry entry(std::int64_t row) const override {
-    const Index centre_x = stamps_.cols / 2 + 1;
-    const Index centre_y = stamps_.rows / 2 + 1;
-    return {.row = row,
-            .input_row = row,
-            .id = row,
-            .x = static_cast<double>(centre_x),
-            .y = static_cast<double>(centre_y)};
-  }
+  [[nodiscard]] Entry entry(std::int64_t row) const override { return stamp_entry(row, stamp()); }
 
   io::Cube stamps_;
   io::Cube psfs_;

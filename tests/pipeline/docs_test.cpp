@@ -27,6 +27,13 @@ TEST(Docs, NameEveryOptionOfRun) {
     EXPECT_NE(text.find("--" + option.name), std::string::npos) << option.name;
 }
 
+using Reference = InFolder;
+
+TEST_F(Reference, IsCurrent) {
+  EXPECT_EQ(succeed("--reference"), page("options.md") + "\n")
+      << "Renew it: build/skysharp --reference > docs/options.md";
+}
+
 TEST(Docs, TheRecipesAreValid) {
   for (const std::filesystem::directory_entry& entry :
        std::filesystem::directory_iterator(SKYSHARP_SOURCE "/config")) {

@@ -1,0 +1,28 @@
+# All that skysharp is built with, for machines without root: see docs/install.md.
+name: skysharp
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.25
+  - make
+  - pkg-config
+  - openmpi
+  - hdf5 * mpi_openmpi_*
+  - fftw * mpi_openmpi_*
+  - eigen
+  - onednn * omp_*
+  - libhwy
+  - cfitsio
+  - wcslib
+  - xxhash
+  - mimalloc
+  - libpng
+  - zlib
+  - cli11
+  - tomlplusplus
+  - fmt
+  - gtest
+  - gmock

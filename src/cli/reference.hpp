@@ -1,0 +1,13 @@
+#pragma once
+
+#include "arguments.hpp"
+
+namespace skysharp::cli {
+
+/// An option's line in --help.
+std::string describe(const Option& option);
+
+/// Every option of every command, as the Markdown of docs/options.md.
+std::string reference(const std::vector<Command>& commands);
+
+}  // namespace skysharp::cli
