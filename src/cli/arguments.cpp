@@ -43,8 +43,8 @@ void bind(CLI::App& app, const Option& option, Value* value) {
 Request parse(const std::vector<std::string>& arguments, const std::vector<Command>& commands) {
   CLI::App app("Removes the telescope's blur from every galaxy in a survey.", "skysharp");
   app.set_version_flag("--version", "skysharp " SKYSHARP_VERSION);
-  const CLI::Option* const wants_reference =
-      app.add_flag("--reference", "Print every command's options as Markdown");
+  bool wants_reference = false;
+  app.add_flag("--reference", wants_reference, "Print every command's options as Markdown");
   app.require_subcommand(0, 1);
   std::vector<std::string> operands;
   for (const Command& command : commands) {
@@ -69,7 +69,7 @@ Request parse(const std::vector<std::string>& arguments, const std::vector<Comma
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + " (see --help)");
   }
-  if (wants_reference->count() > 0) return {.reply = reference(commands)};
+  if (wants_reference) return {.reply = reference(commands)};
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     const Option* const inputs = inputs_of(command);
