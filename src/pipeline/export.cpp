@@ -4,11 +4,11 @@
 #include <set>
 
 #include <fmt/compile.h>
-#include <fmt/ranges.h>
 
 #include "export_stamps.hpp"
 #include "object_table.hpp"
 #include "portrait.hpp"
+#include "result_table.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/fits_writer.hpp"
 #include "skysharp/survey/selection.hpp"
@@ -98,14 +98,6 @@ std::int64_t write_fits_table(Choice& choice, const Path& path) {
   return count;
 }
 
-/// RFC 4180.
-std::string csv_cell(const std::string& text) {
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string cell = "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
-}
-
 /// Each number has the fewest digits that keep its value. NaN is spelt as TOPCAT and numpy read it.
 void write_csv_row(const Batch& batch, std::size_t row, fmt::memory_buffer& line) {
   for (const io::FitsWriter::Column& column : batch) {
@@ -122,9 +114,9 @@ void write_csv_row(const Batch& batch, std::size_t row, fmt::memory_buffer& line
 std::int64_t write_csv_table(Choice& choice, const Path& path) {
   const Path temporary = io::with_suffix(path, ".partial");
   std::ofstream csv(temporary, std::ios::binary);
-  std::vector<std::string> names;
-  for (const auto& column : choice.read({})) names.push_back(csv_cell(column.name));
-  csv << fmt::format("{}\n", fmt::join(names, ","));
+  ResultTable heading;
+  for (const auto& column : choice.read({})) heading.names.push_back(column.name);
+  csv << heading.csv();
   const std::int64_t count = choice.for_each_batch([&](std::int64_t, const Rows& rows) {
     const Batch batch = choice.read(rows);
     fmt::memory_buffer line;
@@ -138,7 +130,7 @@ std::int64_t write_csv_table(Choice& choice, const Path& path) {
   return count;
 }
 
-std::int64_t write_stamps(OutputFile& file, Choice& choice, const ExportSettings& settings) {
+std::int64_t export_stamps(OutputFile& file, Choice& choice, const ExportSettings& settings) {
   file.require_stamps();
   Rows restored;
   const std::int64_t chosen = choice.for_each_batch([&](std::int64_t first, const Rows& rows) {
@@ -189,7 +181,7 @@ Outcome export_objects(const parallel::World& world, const ExportSettings& setti
     Choice choice(file, settings);
     const auto write_table = format == ".csv" ? write_csv_table : write_fits_table;
     const std::int64_t count =
-        stamps ? write_stamps(file, choice, settings) : write_table(choice, settings.output);
+        stamps ? export_stamps(file, choice, settings) : write_table(choice, settings.output);
     fmt::print("Wrote {} of {} objects to {}\n", count, file.objects(), settings.output.string());
   });
   return Outcome::complete;

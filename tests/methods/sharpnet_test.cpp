@@ -11,7 +11,7 @@ namespace skysharp::testing {
 namespace {
 
 Image restored(const char* name, const Observation& observation) {
-  const methods::Method& method = methods::find_method(name);
+  const methods::Method method = methods::find_method(name);
   static const methods::Settings kSettings{
       pipeline::read_model(SKYSHARP_SOURCE "/models/sharpnet.h5")};
   const methods::Problem problem(observation, Box::of(observation.pixels));
