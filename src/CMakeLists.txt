@@ -29,7 +29,8 @@ target_link_libraries(skysharp_core PUBLIC Eigen3::Eigen)
 target_compile_definitions(skysharp_core PUBLIC
   EIGEN_DONT_PARALLELIZE SKYSHARP_VERSION="${PROJECT_VERSION}")
 # A user's -mavx must not change how Eigen allocates the images that cross the library's border.
-target_compile_definitions(skysharp_core INTERFACE $<INSTALL_INTERFACE:EIGEN_MAX_ALIGN_BYTES=16>)
+target_compile_definitions(skysharp_core INTERFACE
+  "$<INSTALL_INTERFACE:EIGEN_MAX_ALIGN_BYTES=16;EIGEN_MALLOC_ALREADY_ALIGNED=1>")
 set_target_properties(skysharp_pipeline PROPERTIES EXPORT_NAME skysharp)
 
 # Highway includes this file repeatedly, so it cannot be joined with others.
