@@ -18,9 +18,11 @@ add_layer(sim USES math)
 add_layer(io USES core LIBRARIES
   fmt::fmt HDF5::HDF5 MPI::MPI_CXX PkgConfig::cfitsio PkgConfig::wcslib PkgConfig::xxhash)
 add_layer(survey USES io math LIBRARIES fmt::fmt)
-add_layer(parallel USES core LIBRARIES fmt::fmt MPI::MPI_CXX OpenMP::OpenMP_CXX)
+add_layer(parallel USES core LIBRARIES
+  fmt::fmt ${FFTW_MPI_LIBRARY} PkgConfig::fftw MPI::MPI_CXX OpenMP::OpenMP_CXX)
+add_layer(extended USES math parallel LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 add_layer(plot USES core LIBRARIES fmt::fmt PNG::PNG)
-add_layer(pipeline USES measure methods parallel plot sim survey LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
+add_layer(pipeline USES extended measure methods parallel plot sim survey LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 
 target_include_directories(skysharp_core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
@@ -40,6 +42,9 @@ target_include_directories(skysharp_nn SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 # The kernels keep vectors in arrays, which those of a length set at run time cannot be.
 target_compile_definitions(skysharp_nn PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+# Lets loops over pixels that choose between two results be vectorised.
+target_compile_options(skysharp_extended PRIVATE -fno-trapping-math)
 
 if(SEP_LIBRARY AND SEP_INCLUDE_DIR)
   target_include_directories(skysharp_survey SYSTEM PRIVATE ${SEP_INCLUDE_DIR})

@@ -6,6 +6,7 @@
 #include "skysharp/pipeline/export.hpp"
 #include "skysharp/pipeline/merge.hpp"
 #include "skysharp/pipeline/report.hpp"
+#include "skysharp/pipeline/restore.hpp"
 #include "skysharp/pipeline/run.hpp"
 #include "skysharp/pipeline/scaling.hpp"
 #include "skysharp/pipeline/simulate.hpp"
@@ -28,6 +29,7 @@ std::vector<Command> all_commands(const parallel::World& world) {
   return {
       command("run", run,
               "Restore and measure the objects of a field, a survey or a cube of stamps"),
+      command("restore", restore, "Restore an image of a planet or another extended object"),
       command("simulate", simulate, "Simulate a field or a set of stamps, with its truth"),
       command("train", train, "Train a network on simulated stamps"),
       command("evaluate", evaluate, "Score outputs against a truth"),

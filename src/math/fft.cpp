@@ -7,8 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include <fftw3.h>
-
+#include "fftw.hpp"
 #include "skysharp/core/observation.hpp"
 #include "skysharp/core/vectorised.hpp"
 
@@ -16,12 +15,6 @@ namespace skysharp::math {
 namespace {
 
 constexpr double kPi = std::numbers::pi;
-
-using Complex = std::complex<float>;
-
-fftwf_complex* raw(const void* data) {
-  return static_cast<fftwf_complex*>(const_cast<void*>(data));
-}
 
 Frequencies make_frequencies(Index rows, Index cols) {
   Frequencies f;
@@ -38,42 +31,10 @@ Frequencies make_frequencies(Index rows, Index cols) {
   return f;
 }
 
-/// With t = -i exp(-2 pi i k / cols) / 2, turns lines k and cols / 2 - k of the transform of pixel
-/// pairs into those of the pixels; with t's conjugate, the reverse.
-SKYSHARP_VECTORISED void untangle(float* lines, Index stride, Index length, const Complex* twiddles,
-                                  Index half, float sign) {
-  for (Index k = 0; 2 * k <= half; ++k) {
-    float* const a = lines + 2 * k * stride;
-    float* const b = lines + 2 * (half - k) * stride;
-    const float t_real = twiddles[k].real();
-    const float t_imag = sign * twiddles[k].imag();
-#pragma omp simd
-    for (Index i = 0; i < length; ++i) {
-      const float even_real = 0.5F * (a[2 * i] + b[2 * i]);
-      const float even_imag = 0.5F * (a[2 * i + 1] - b[2 * i + 1]);
-      const float odd_real = a[2 * i] - b[2 * i];
-      const float odd_imag = a[2 * i + 1] + b[2 * i + 1];
-      const float turned_real = t_real * odd_real - t_imag * odd_imag;
-      const float turned_imag = t_real * odd_imag + t_imag * odd_real;
-      a[2 * i] = even_real + turned_real;
-      a[2 * i + 1] = even_imag + turned_imag;
-      b[2 * i] = even_real - turned_real;
-      b[2 * i + 1] = turned_imag - even_imag;
-    }
-  }
-}
-
-/// FFTW vectorises only its complex transforms, so each pair of pixels counts as a complex number.
-/// That is up to three times faster than its real transform. Plans are estimated, not measured, so
-/// that every rank and every restart rounds alike.
 class Plan {
  public:
   Plan(Index rows, Index cols)
-      : frequencies(make_frequencies(rows, cols)), rows_(rows), half_(cols / 2) {
-    for (Index k = 0; 2 * k <= half_; ++k) {
-      twiddles_.emplace_back(
-          std::polar(0.5, -kPi * (0.5 + static_cast<double>(k) / static_cast<double>(half_))));
-    }
+      : frequencies(make_frequencies(rows, cols)), rows_(rows), half_(cols / 2), pairs_(half_) {
     Spectrum outer(rows, half_ + 1);
     Spectrum lines = make_lines();
     const auto pass = [&](Index length, Index count, Index outer_step, Index outer_gap, Index step,
@@ -85,10 +46,8 @@ class Plan {
         std::swap(along.is, along.os);
         std::swap(across.is, across.os);
       }
-      return FftwPlan(
-          fftwf_plan_guru64_dft(1, &along, 1, &across, raw((reads_outer ? outer : lines).data()),
-                                raw((reads_outer ? lines : outer).data()), sign, FFTW_ESTIMATE),
-          fftwf_destroy_plan);
+      return plan_transforms({along}, across, (reads_outer ? outer : lines).data(),
+                             (reads_outer ? lines : outer).data(), sign);
     };
     for (const int sign : {FFTW_FORWARD, FFTW_BACKWARD}) {
       along_rows_.push_back(pass(half_, rows, 1, half_, lines.cols(), 1, sign));
@@ -100,8 +59,7 @@ class Plan {
     Spectrum lines = make_lines();
     // An out-of-place complex transform leaves its input as it was.
     fftwf_execute_dft(along_rows_[0].get(), raw(image.data()), raw(lines.data()));
-    lines.row(half_).head(rows_) = lines.row(0).head(rows_);
-    untangle(*raw(lines.data()), lines.cols(), rows_, twiddles_.data(), half_, 1);
+    pairs_.separate(lines.data(), lines.cols(), rows_);
     fftwf_execute_dft(along_cols_[0].get(), raw(lines.data()), raw(spectrum.data()));
   }
 
@@ -109,23 +67,19 @@ class Plan {
   void inverse(const Spectrum& spectrum, Image& image) const {
     Spectrum lines = make_lines();
     fftwf_execute_dft(along_cols_[1].get(), raw(spectrum.data()), raw(lines.data()));
-    lines.row(0).head(rows_).imag() = 0;
-    lines.row(half_).head(rows_).imag() = 0;
-    untangle(*raw(lines.data()), lines.cols(), rows_, twiddles_.data(), half_, -1);
+    pairs_.join(lines.data(), lines.cols(), rows_);
     fftwf_execute_dft(along_rows_[1].get(), raw(lines.data()), raw(image.data()));
   }
 
   Frequencies frequencies;
 
  private:
-  using FftwPlan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
-
   /// A line for each frequency along the rows, padded to keep them out of each other's cache sets.
   [[nodiscard]] Spectrum make_lines() const { return {half_ + 1, round_up(rows_, 8) | 8}; }
 
   Index rows_;
   Index half_;
-  std::vector<Complex> twiddles_;
+  PixelPairs pairs_;
   std::vector<FftwPlan> along_rows_;  ///< forward, and backward
   std::vector<FftwPlan> along_cols_;
 };
@@ -136,9 +90,9 @@ const Plan& plan(Index rows, Index cols) {
   const Plan*& found = seen[{rows, cols}];
   if (found == nullptr) {
     if (cols % 2 != 0) throw std::invalid_argument("a transform needs an even number of columns");
-    static std::mutex planner;  // FFTW's planner is not thread-safe.
+    static std::mutex guard;
     static std::map<Size, Plan> plans;
-    const std::lock_guard lock(planner);
+    const std::lock_guard lock(guard);
     found = &plans.try_emplace({rows, cols}, rows, cols).first->second;
   }
   return *found;

@@ -1,0 +1,180 @@
+#include "skysharp/pipeline/restore.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "restored_file.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/limits.hpp"
+#include "skysharp/core/stopwatch.hpp"
+#include "skysharp/io/cube.hpp"
+#include "skysharp/io/files.hpp"
+
+namespace skysharp::pipeline {
+
+Options RestoreSettings::options() {
+  Options all{
+      inputs_option(inputs,
+                    "FITS images or cubes: the frames of one object, or if the output is a "
+                    "folder, one object each"),
+      {"psf", &psf, "A calibration PSF, or a cube of several"},
+      {"mask", &mask, "An image or a cube that is not 0 where a pixel is bad"},
+      {"modulus", &modulus,
+       "idac: the modulus of the object's Fourier transform, with frequency 0 at the centre"},
+      Option{"output", &output, "The FITS file to write, or an existing folder"}.operational(),
+  };
+  std::ranges::move(method.options(), std::back_inserter(all));
+  all.push_back(Option{
+      "snapshots",
+      &snapshots,
+      "Keep the object after every so many iterations; 0 keeps none",
+      {0, 1e6}}.operational());
+  all.push_back(threads_option(threads));
+  all.push_back(overwrite_option(overwrite));
+  return all;
+}
+
+namespace {
+
+std::vector<Image> read_calibrators(const Path& file) {
+  if (file.empty()) throw InputError("restore needs --psf");
+  const io::Cube cube = io::open_cube(io::Location::parse(file));
+  if (cube.planes * cube.rows * cube.cols > kLargestPsfModel)
+    throw InputError(cube.name, fmt::format("has more than {} pixels", kLargestPsfModel));
+  std::vector<Image> psfs;
+  for (std::int64_t plane = 0; plane < cube.planes; ++plane) {
+    const Eigen::ArrayXXd psf = cube.read(plane).cast<double>();
+    if (!psf.allFinite()) throw InputError(cube.name, "the PSF has pixels that are not finite");
+    if ((psf == 0).all()) throw InputError(cube.name, "the PSF is empty: all its pixels are 0");
+    if (psf.sum() <= 0.01 * psf.abs().sum())
+      throw InputError(cube.name, "the PSF's light is negative, or lost in its noise");
+    psfs.emplace_back((psf / psf.sum()).cast<float>());
+  }
+  return psfs;
+}
+
+/// The settings of each object: one for all the inputs, or one for each if the output is a folder.
+std::vector<RestoreSettings> list_objects(const RestoreSettings& settings) {
+  std::error_code absent;
+  if (!is_directory(settings.output, absent)) return {settings};
+  RestoreSettings one = settings;
+  std::vector<RestoreSettings> objects;
+  std::set<Path> outputs;
+  for (const Path& input : settings.inputs) {
+    one.inputs = {input};
+    Path name = io::Location::parse(input).file.filename();
+    if (name.extension() == ".gz" || name.extension() == ".fz") name.replace_extension();
+    one.output = settings.output / name.replace_extension(".fits");
+    if (!outputs.insert(one.output).second ||
+        (settings.snapshots > 0 && !outputs.insert(snapshots_of(one.output)).second))
+      throw InputError(input, "would share its output with another input: " + one.output.string());
+    objects.push_back(one);
+  }
+  return objects;
+}
+
+std::vector<Path> files_read(const RestoreSettings& settings) {
+  std::vector<Path> files = settings.inputs;
+  files.insert(files.end(), {settings.psf, settings.mask, settings.modulus});
+  for (Path& file : files) file = io::Location::parse(file).file;
+  return files;
+}
+
+/// Checks all that it can without reading a frame.
+extended::Input open_input(const Frames& frames, const RestoreSettings& settings,
+                           const std::vector<Image>& psfs, int ranks) {
+  std::optional<Frames> mask;
+  if (!settings.mask.empty()) {
+    mask.emplace(std::vector{settings.mask});
+    if (mask->size() != frames.size() || (mask->count() != 1 && mask->count() != frames.count()))
+      throw InputError(settings.mask, "the mask differs in size from " + frames.header().name());
+  }
+  const auto read = [&frames, mask](Index frame, const Box& box) -> Image {
+    if (!mask) return frames.read(frame, box);
+    return (mask->read(frame % mask->count(), box) == 0).select(frames.read(frame, box), NAN);
+  };
+  extended::Input input{frames.header().name(), frames.count(), frames.size(), read, psfs};
+  extended::require_feasible(input, settings.method, ranks);
+  if (!settings.modulus.empty()) {
+    if (settings.method.method != "idac") throw InputError("only idac takes a modulus");
+    const Frames modulus({settings.modulus});
+    if (modulus.size() != frames.size() || modulus.count() != 1)
+      throw InputError(settings.modulus, "the modulus differs in size from " + input.name);
+    input.modulus = modulus.read(0, modulus.size());
+  }
+  return input;
+}
+
+void restore_object(const parallel::Team& team, int threads, RestoreSettings& settings,
+                    const std::vector<Image>& psfs) {
+  const Stopwatch stopwatch;
+  std::optional<Frames> frames;
+  extended::Input input;
+  team.together(
+      [&] { input = open_input(frames.emplace(settings.inputs), settings, psfs, team.size()); });
+  const auto say = [&](const std::string& text) {
+    if (!team.root()) return;
+    fmt::print("{}: {}\n", input.name, text);
+    std::fflush(stdout);
+  };
+  RestoredFile file(team, *frames, settings);
+  constexpr double kSecondsBetweenReports = 5;
+  double reported = 0;
+  const auto iterated = [&](std::int64_t iteration, const extended::Bands& object) {
+    if (settings.snapshots > 0 && iteration % settings.snapshots == 0)
+      file.add_snapshot(iteration, object);
+    if (stopwatch.seconds() < reported + kSecondsBetweenReports) return;
+    reported = stopwatch.seconds();
+    say(fmt::format("iteration {} after {:.0f} s", iteration, reported));
+  };
+  const auto finished = [&](const extended::Findings& found, const extended::Bands& object) {
+    file.finish(found, object);
+    say(fmt::format("read noise {:.4g}, {}, sky {:.4g}", found.read_noise,
+                    found.gain > 0 ? fmt::format("gain {:.4g}", found.gain) : "no shot noise",
+                    found.sky));
+    for (const std::string& note : found.notes) say(note);
+    say(fmt::format("wrote {} after {} iterations of {} in {:.2f} s", settings.output.string(),
+                    found.iterations, settings.method.method, stopwatch.seconds()));
+  };
+  extended::restore(team, threads, input, settings.method, {iterated, finished});
+}
+
+}  // namespace
+
+Outcome restore(const parallel::World& world, RestoreSettings settings) {
+  std::vector<RestoreSettings> objects;
+  std::vector<Image> psfs;
+  const bool distributed = settings.method.distributed();
+  world.together([&] {
+    settings.method.check();
+    psfs = read_calibrators(settings.psf);
+    objects = list_objects(settings);
+    const std::vector<Path> inputs = files_read(settings);
+    for (std::size_t i = world.rank(); i < objects.size(); i += world.size()) {
+      open_input(Frames(objects[i].inputs), objects[i], psfs,
+                 objects.size() == 1 ? world.size() : 1);
+      io::require_output(objects[i].output, settings.overwrite, inputs);
+      if (settings.snapshots > 0)
+        io::require_output(snapshots_of(objects[i].output), settings.overwrite, inputs);
+    }
+  });
+  const int threads = world.threads(settings.threads);
+  world.warn_of_waste(threads);
+
+  if (objects.size() == 1 && distributed) {
+    try {
+      restore_object(parallel::Team(world), threads, objects[0], psfs);
+    } catch (const InputError& error) {
+      throw parallel::SharedError(error.what(), true);
+    }
+    return Outcome::complete;
+  }
+  world.together([&] {
+    for (std::size_t i = world.rank(); i < objects.size(); i += world.size())
+      restore_object(parallel::Team(), threads, objects[i], psfs);
+  });
+  return Outcome::complete;
+}
+
+}  // namespace skysharp::pipeline

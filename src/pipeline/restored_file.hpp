@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "frames.hpp"
+#include "skysharp/extended/restore.hpp"
+#include "skysharp/io/fits_writer.hpp"
+#include "skysharp/pipeline/restore.hpp"
+
+namespace skysharp::pipeline {
+
+/// Where the snapshots of an output go.
+Path snapshots_of(const Path& output);
+
+/// The output of `restore` and its snapshots. Every rank of the team calls it, and rank 0 writes.
+class RestoredFile {
+ public:
+  /// The settings name this object's inputs and output.
+  RestoredFile(const parallel::Team& team, const Frames& frames, RestoreSettings& settings)
+      : team_(team), frames_(frames), settings_(settings) {}
+
+  void add_snapshot(std::int64_t iteration, const extended::Bands& object);
+  void finish(const extended::Findings& findings, const extended::Bands& object);
+
+ private:
+  void on_root(const std::function<void()>& action) const;
+  void describe(io::FitsWriter& file, const extended::Findings& findings) const;
+  void write(std::optional<io::FitsWriter>& file, const extended::Bands& object) const;
+
+  const parallel::Team& team_;
+  const Frames& frames_;
+  RestoreSettings& settings_;
+  std::optional<io::FitsWriter> snapshots_;
+};
+
+}  // namespace skysharp::pipeline
