@@ -37,8 +37,11 @@ void configure_open_mpi() {
     setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     setenv("HWLOC_COMPONENTS", "-linuxio,-pci", 0);  // Listing devices is slow.
   }
-  // Looking for a fabric takes 0.2 s, and shared memory needs none.
-  if (on_one_node()) setenv("OMPI_MCA_pml", "ob1", 0);
+  // Looking for a fabric takes 0.2 s, or over 1 s in Open MPI 5, and shared memory needs none.
+  if (on_one_node()) {
+    setenv("OMPI_MCA_pml", "ob1", 0);
+    setenv("OMPI_MCA_btl", "^ofi,openib,tcp,uct,usnic", 0);
+  }
   // That helper for shared file pointers needs a session folder; the others work beside the file.
   setenv("OMPI_MCA_sharedfp", "^sm", 0);
   // Open MPI 4.1 can return wrong data from sieved reads: open-mpi/ompi issue 10546.

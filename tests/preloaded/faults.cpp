@@ -43,6 +43,11 @@ ssize_t pwrite(int file, const void* bytes, size_t count, off_t offset) {
   return original(pwrite, "pwrite")(file, bytes, count, offset);
 }
 
+/// Its name in libraries that were built with _FILE_OFFSET_BITS=64.
+ssize_t pwrite64(int file, const void* bytes, size_t count, off64_t offset) {
+  return pwrite(file, bytes, count, offset);
+}
+
 int fsync(int file) {
   count_step();
   return original(fsync, "fsync")(file);
