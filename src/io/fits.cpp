@@ -51,11 +51,12 @@ struct FitsHdu::File {
   }
 
   [[nodiscard]] std::optional<std::string> text(const std::string& keyword) const {
-    std::array<char, FLEN_VALUE> value{};
+    char* value = nullptr;
     int status = 0;
-    fits_read_key(handle, TSTRING, keyword.c_str(), value.data(), nullptr, &status);
+    fits_read_key_longstr(handle, keyword.c_str(), &value, nullptr, &status);
+    const std::unique_ptr<char, decltype(&std::free)> owner(value, std::free);
     fits_clear_errmsg();
-    return status == 0 ? std::optional<std::string>(value.data()) : std::nullopt;
+    return status == 0 ? std::optional<std::string>(value) : std::nullopt;
   }
 
   /// CFITSIO takes a header that was cut short for the end of the file.

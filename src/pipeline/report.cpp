@@ -8,7 +8,9 @@
 #include "portrait.hpp"
 #include "progress.hpp"
 #include "report_charts.hpp"
+#include "report_restoration.hpp"
 #include "skysharp/core/error.hpp"
+#include "skysharp/io/fits.hpp"
 #include "skysharp/math/statistics.hpp"
 #include "skysharp/plot/page.hpp"
 
@@ -94,11 +96,7 @@ void add_gallery(Page& page, OutputFile& file, const Census& census, const Path&
       "The observed view is what the method saw, without the sky or neighbours. Each view runs "
       "from 0 to its own peak on an asinh scale, and grey pixels are missing. The residual is the "
       "data less the result seen through the PSF, from -5 sigma in blue to +5 sigma in red.");
-  if (!problem.empty()) {
-    problem = "The gallery lacks some inputs (see --folder): " + problem;
-    page.paragraph(problem);
-    fmt::print(stderr, "skysharp: warning: {}\n", problem);
-  }
+  if (!problem.empty()) page.warning("The gallery lacks some inputs (see --folder): " + problem);
   for (const auto& [title, rows] : groups) {
     std::vector<Page::Figure> shown;
     for (const std::int64_t row : *rows) shown.push_back(figures[row]);
@@ -206,7 +204,7 @@ void add_run(Page& page, const ReportSettings& settings) {
 
 Options ReportSettings::options() {
   return {
-      inputs_option(inputs, "An output of run or merge"),
+      inputs_option(inputs, "An output of run, merge or restore"),
       {"output", &output, "The HTML file to write; by default the input's name, with .html"},
       {"gallery", &gallery, "The objects in each of the three galleries", {0, 36}},
       folder_option(folder),
@@ -223,7 +221,13 @@ Outcome report(const parallel::World& world, const ReportSettings& settings) {
         settings.output.empty() ? Path(input).replace_extension(".html") : settings.output;
     io::require_output(output, settings.overwrite, settings.inputs);
     Page page("skysharp: " + input.filename().string());
-    add_run(page, settings);
+    if (exists(input) && io::is_fits(input)) {
+      add_restoration(page, input, settings.folder);
+    } else {
+      add_run(page, settings);
+    }
+    for (const std::string& warning : page.warnings())
+      fmt::print(stderr, "skysharp: warning: {}\n", warning);
     io::write_all(output, page.html());
     fmt::print("Wrote {}\n", output.string());
   });

@@ -13,12 +13,13 @@ body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white;
 h2 { margin-top: 1.8em; border-bottom: 1px solid #ccc }
 nav a { margin-right: 1.2em; color: #0072b2 }
 p { max-width: 56em }
+.warning { padding: .4em .8em; background: #fff3d6 }
 table { border-collapse: collapse; margin: 1em 0 }
 th, td { padding: .15em 1.4em .15em 0; text-align: left; vertical-align: top }
 th, .number { white-space: nowrap }
 tr + tr { border-top: 1px solid #eee }
 .number { text-align: right; font-variant-numeric: tabular-nums }
-.row { display: flex; flex-wrap: wrap; gap: 14px 8px }
+.row { display: flex; flex-wrap: wrap; gap: 14px 8px; margin: 12px 0 }
 figure { margin: 0 12px 0 0; font-size: 13px }
 figure div { display: flex; gap: 3px }
 figure span { color: #666 }
@@ -56,6 +57,10 @@ void Page::section(const std::string& name) {
 
 void Page::heading(const std::string& text) { body_ += element("h3", text) + "\n"; }
 void Page::paragraph(const std::string& text) { body_ += element("p", text) + "\n"; }
+
+void Page::warning(const std::string& text) {
+  body_ += element("p", warnings_.emplace_back(text), R"( class="warning")") + "\n";
+}
 
 void Page::listing(const std::string& summary, const std::string& text) {
   body_ += "<details>" + element("summary", summary) + element("pre", text) + "</details>\n";

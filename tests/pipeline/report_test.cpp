@@ -193,6 +193,32 @@ TEST_F(Finding, BadRequestsAreRefused) {
   EXPECT_EQ(skysharp("report absent.h5", 2).status, 2);
 }
 
+using Restoration = InFolder;
+
+TEST_F(Restoration, IsShownBeforeAndAfter) {
+  // Longer than one card of a header.
+  const std::string folder(90, 'f');
+  create_directory(Path(folder));
+  write_image(folder + "/planet.fits", noise(200, 700) + 1e5F * Blob{60, 520, 9}.draw(200, 700),
+              {"OBJECT  = '</pre><script>alert(1)</script>'"});
+  write_image(folder + "/psf.fits", Blob{7, 7, 1.5}.draw(15));
+  succeed(fmt::format(
+      "restore {0}/planet.fits --psf {0}/psf.fits --method rl --iterations 3 --output out.fits",
+      folder));
+  succeed("report out.fits");
+  const std::string page = io::read_all("out.html");
+  EXPECT_EQ(occurrences(page, "<img "), 5);
+  EXPECT_THAT(page, HasSubstr("binned by 2"));
+  EXPECT_THAT(page, ::testing::ContainsRegex("x from 4[345]. to [56].., and y from 1 to 160"));
+  EXPECT_THAT(page, HasSubstr("&#60;script&#62;alert(1)"));
+  EXPECT_THAT(page, Not(HasSubstr("<script")));
+
+  rename(Path(folder), Path("moved"));
+  EXPECT_THAT(succeed("report out.fits --overwrite"), HasSubstr("warning: An input is left out"));
+  EXPECT_THAT(succeed("report out.fits --overwrite --folder moved"), Not(HasSubstr("warning")));
+  EXPECT_THAT(skysharp("report moved/psf.fits").output, HasSubstr("not an output of"));
+}
+
 using Pictures = InFolder;
 
 TEST_F(Pictures, APageEmbedsThemInBase64) {

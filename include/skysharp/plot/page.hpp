@@ -29,6 +29,8 @@ class Page {
   void section(const std::string& name);
   void heading(const std::string& text);
   void paragraph(const std::string& text);
+  /// A paragraph that stands out, and is also kept among the `warnings`.
+  void warning(const std::string& text);
   /// Lines that are folded away under `summary`.
   void listing(const std::string& summary, const std::string& text);
   /// With no `headings`, each row is a name and its value.
@@ -38,11 +40,13 @@ class Page {
   void figures(const std::vector<Figure>& figures, int width);
 
   [[nodiscard]] std::string html() const;
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   std::string title_;
   std::string contents_;
   std::string body_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace skysharp::plot
