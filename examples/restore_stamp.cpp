@@ -14,7 +14,7 @@ Image gaussian(int size, float sigma) {
   return skysharp::outer(profile, profile) / (profile.sum() * profile.sum());
 }
 
-int main() {
+int main() try {
   const Image psf = gaussian(25, 2);
   Image stamp = 2000 * gaussian(48, std::hypot(1.5F, 2.F));
   std::mt19937 random(1);
@@ -25,4 +25,7 @@ int main() {
   const auto result = restore(stamp, psf);
   std::printf("flux %.0f, size %.2f pixels, flags %u; the peak rose from %.0f to %.0f\n",
               result.flux, result.size, result.flags, stamp.maxCoeff(), result.pixels.maxCoeff());
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -21,7 +21,7 @@ using plot::Page;
 
 /// The side of a gallery's picture. With the limit on --gallery, it keeps a page under 10 MB.
 constexpr int kPanelSide = 104;
-constexpr std::size_t kMostFieldsListed = 50;
+constexpr std::size_t kMostFieldsListed = 20;
 
 std::string percentage(double part, double whole) {
   return whole > 0 ? fmt::format("{:.2f}", 100 * part / whole) : "";
@@ -138,6 +138,7 @@ void add_fields(Page& page, OutputFile& file, const Census& census) {
   });
   order.resize(std::min(order.size(), kMostFieldsListed));
   std::vector<Page::Cells> rows;
+  rows.reserve(order.size());
   for (const std::int64_t field : order) {
     rows.push_back({fmt::to_string(field), files[field], fmt::to_string(objects[field]),
                     fmt::to_string(unrestored[field]), errors[field]});

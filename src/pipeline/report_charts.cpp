@@ -57,13 +57,16 @@ void add_histogram(Charts& charts, const Census& census, const std::string& titl
                    const std::string& unit, const std::vector<std::string>& names) {
   constexpr double kTail = 0.002;
   constexpr double kWideRange = 20;
-  std::optional<Axis> x = axis_for(unit, census[names[0]], kTail);
+  Image values(names.size(), census.unrestored.size());
+  for (Index series = 0; series < values.rows(); ++series)
+    values.row(series) = census[names[series]];
+  std::optional<Axis> x = axis_for(unit, values, kTail);
   if (!x) return;
   x->logarithmic = x->low > 0 && x->high > kWideRange * x->low;
   const Bins bins{*x, kHistogramBins};
   Eigen::ArrayXXd counts = Eigen::ArrayXXd::Zero(bins.count, std::ssize(names));
   for (Index series = 0; series < counts.cols(); ++series) {
-    for (const float value : census[names[series]].row(0)) {
+    for (const float value : values.row(series)) {
       if (const Index bin = bins.of(value); bin >= 0) counts(bin, series) += census.stride;
     }
   }

@@ -87,8 +87,8 @@ plot::Chart profile(const std::vector<State>& states, const std::vector<Image>& 
 void add_images(Page& page, const std::vector<State>& states) {
   const Box& whole = states.back().frames.size();
   const Index factor = plot::binning_for(whole, kPictureSide);
-  std::vector<Image> images;
-  for (const State& state : states) images.push_back(state.overview(factor));
+  std::vector<Image> images(states.size());
+  for (std::size_t i = 0; i < states.size(); ++i) images[i] = states[i].overview(factor);
   page.section("Before and after");
   add_comparison(page, states, images,
                  factor == 1
