@@ -12,7 +12,7 @@ endfunction()
 add_layer(core LIBRARIES fmt::fmt tomlplusplus::tomlplusplus)
 add_layer(math USES core LIBRARIES PkgConfig::fftw hwy::hwy hwy::hwy_contrib)
 add_layer(nn USES core LIBRARIES ${DNNL_LIBRARY} fmt::fmt hwy::hwy OpenMP::OpenMP_CXX)
-add_layer(methods USES math nn)
+add_layer(methods USES math nn LIBRARIES OpenMP::OpenMP_CXX)
 add_layer(measure USES math)
 add_layer(sim USES math)
 add_layer(io USES core LIBRARIES

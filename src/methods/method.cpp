@@ -8,9 +8,15 @@ namespace skysharp::methods {
 
 std::span<const Method> all_methods() {
   static constexpr std::array kMethods{
-      Method{"sharpnet", /*uses_model=*/true, /*covers_stamp=*/false, make_sharpnet_restorer},
-      Method{"tikhonet", /*uses_model=*/true, /*covers_stamp=*/true, make_network_restorer},
-      Method{"tikhonov", /*uses_model=*/false, /*covers_stamp=*/false, make_tikhonov_restorer},
+      Method{.name = "sharpnet", .make_restorer = make_sharpnet_restorer, .uses_model = true},
+      Method{.name = "tikhonet",
+             .make_restorer = make_tikhonet_restorer,
+             .uses_model = true,
+             .covers_stamp = true},
+      Method{.name = "admmnet", .make_restorer = make_admmnet_restorer, .uses_model = true},
+      Method{.name = "sparse", .make_restorer = make_sparse_restorer},
+      Method{.name = "lowrank", .make_restorer = make_low_rank_restorer, .in_groups = true},
+      Method{.name = "tikhonov", .make_restorer = make_tikhonov_restorer},
   };
   return kMethods;
 }

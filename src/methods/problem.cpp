@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "skysharp/math/inpainting.hpp"
-#include "skysharp/math/sure.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -53,7 +52,7 @@ Problem::Problem(const Observation& observation, const Box& window)
     whitener_ = math::transfer_function(noise.whitener, grid_.rows, grid_.cols);
     whitened_psf_ *= whitener_;
   }
-  psf_power_ = whitened_psf_.abs2();
+  misfit_.power = whitened_psf_.abs2();
   observed_pixels_ = static_cast<float>(pixels.size());
   if (!complete) fill(pixels);
   set_data(pixels);
@@ -65,8 +64,8 @@ Problem::Problem(const Observation& observation, const Box& window)
 /// below the noise, what is left is noise.
 float Problem::measure_excess() const {
   constexpr float kFewestModes = 16;
-  const float passed = 0.1F * psf_power_.maxCoeff();
-  const Image most_signal = (data_power_ / psf_power_.max(passed)).maxCoeff() * psf_power_;
+  const float passed = 0.1F * misfit_.power.maxCoeff();
+  const Image most_signal = (data_power_ / misfit_.power.max(passed)).maxCoeff() * misfit_.power;
   const Image quiet = (most_signal < 1).cast<float>();
   const float modes = quiet.sum();
   if (modes < kFewestModes) return 1;
@@ -77,7 +76,7 @@ float Problem::measure_excess() const {
 void Problem::set_data(const Image& pixels) {
   data_ = math::fft(pixels);
   if (whitener_.size() > 0) data_ *= whitener_;
-  matched_ = whitened_psf_.conjugate() * data_;
+  misfit_.matched = whitened_psf_.conjugate() * data_;
   data_power_ = data_.abs2() * (1 / observed_pixels_);
 }
 
@@ -89,8 +88,8 @@ void Problem::fill(Image& pixels) {
   math::bridge_gaps(pixels);
   for (int round = 0; round < (grid_ == window_ ? 1 : 2); ++round) {
     set_data(pixels);
-    const Image penalty = sure_lambda(Penalty::smooth, kCaution) * penalty_of(Penalty::smooth);
-    Image precision = penalty / (psf_power_ + penalty);
+    const Image penalty = linear_penalty();
+    Image precision = penalty / (misfit_.power + penalty);
     if (whitener_.size() > 0) precision *= whitener_.abs2();
     math::inpaint(pixels, missing, precision, kFillTolerance);
   }
@@ -108,12 +107,36 @@ float Problem::mean_over_modes(const Image& values) const {
 }
 
 float Problem::sure_lambda(Penalty penalty, float caution) const {
-  return math::sure_lambda(data_power_, psf_power_ / penalty_of(penalty),
-                           frequencies_->multiplicity, caution);
+  return math::choose_lambda(math::LambdaRule::sure, data_power_,
+                             misfit_.power / penalty_of(penalty), frequencies_->multiplicity,
+                             caution);
+}
+
+float Problem::lambda(Penalty penalty, const LambdaChoice& choice) const {
+  /// Of the largest |H|^2. Below it, the estimate of the risk is only noise.
+  constexpr float kPassed = 1e-2F;
+  if (!choice.rule) return choice.multiplier;
+  const Image& power = misfit_.power;
+  Image weight = frequencies_->multiplicity;
+  if (choice.projected) weight *= (power > kPassed * power.maxCoeff()).select(power.inverse(), 0);
+  return choice.multiplier *
+         math::choose_lambda(*choice.rule, data_power_, power / penalty_of(penalty), weight);
+}
+
+Image Problem::linear_penalty() const {
+  return sure_lambda(Penalty::smooth, kCaution) * penalty_of(Penalty::smooth);
+}
+
+Image Problem::linear_sky() const {
+  return math::inverse_fft(misfit_.matched, (misfit_.power + linear_penalty()).inverse());
+}
+
+Image Problem::through_target(const Image& sky) const {
+  return window_of(math::fft(sky), frequencies_->target);
 }
 
 Problem::Filter Problem::filter(Penalty penalty, float lambda) const {
-  return {frequencies_->target / (psf_power_ + lambda * penalty_of(penalty))};
+  return {frequencies_->target / (misfit_.power + lambda * penalty_of(penalty))};
 }
 
 Image Problem::window_of(const math::Spectrum& spectrum, const Image& gain) const {
@@ -123,18 +146,18 @@ Image Problem::window_of(const math::Spectrum& spectrum, const Image& gain) cons
 }
 
 float Problem::noise_after(const Filter& filter) const {
-  return std::sqrt(mean_over_modes(filter.gain * psf_power_ * filter.gain));
+  return std::sqrt(mean_over_modes(filter.gain * misfit_.power * filter.gain));
 }
 
 float Problem::sharpness(const Filter& filter) const {
-  return mean_over_modes(filter.gain * psf_power_) / mean_over_modes(frequencies_->target);
+  return mean_over_modes(filter.gain * misfit_.power) / mean_over_modes(frequencies_->target);
 }
 
 math::Spectrum Problem::sky_of(const Image& restored) const {
   if (grid_ == window_) return math::fft(restored) * frequencies_->target.inverse();
   // Light beyond the window is blurred into it. The linear solution stands in for that light.
   Image extended = math::inverse_fft(
-      matched_, filter(Penalty::smooth, sure_lambda(Penalty::smooth, kCaution)).gain);
+      misfit_.matched, filter(Penalty::smooth, sure_lambda(Penalty::smooth, kCaution)).gain);
   crop(extended, window_.within(grid_)) = restored;
   return math::fft(extended) * frequencies_->target.inverse();
 }
@@ -146,9 +169,9 @@ Image Problem::reconciled(const Image& restored) const {
   const math::Spectrum residual = data_ - predicted;
   const Image penalty = penalty_of(Penalty::smooth) + kFloor;
   const float lambda =
-      math::sure_lambda(residual.abs2() * (1 / observed_pixels_), psf_power_ / penalty,
-                        frequencies_->multiplicity, kCaution);
-  Image gain = frequencies_->target / (psf_power_ + lambda * penalty);
+      math::choose_lambda(math::LambdaRule::sure, residual.abs2() * (1 / observed_pixels_),
+                          misfit_.power / penalty, frequencies_->multiplicity, kCaution);
+  Image gain = frequencies_->target / (misfit_.power + lambda * penalty);
 
   // The data's sum is the better total flux at both ends: where it is more exact than a network,
   // and where there may be no object, so that any prior would bias the flux upwards.
@@ -158,7 +181,7 @@ Image Problem::reconciled(const Image& restored) const {
   const float doubt =
       std::min((kSureDetection - std::sqrt(mean_over_modes(predicted.abs2()))) / 2, 1.F);
   const float trust = std::max(error_over_noise / (1 + error_over_noise), doubt);
-  gain(0) = std::max(gain(0), trust / (psf_power_(0) + 1e-6F));
+  gain(0) = std::max(gain(0), trust / (misfit_.power(0) + 1e-6F));
   return restored + window_of(whitened_psf_.conjugate() * residual, gain);
 }
 

@@ -6,10 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "network.hpp"
 #include "profile_fit.hpp"
-#include "skysharp/core/vectorised.hpp"
-#include "skysharp/methods/encoding.hpp"
-#include "skysharp/methods/method.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -26,12 +24,6 @@ constexpr float kSharpest = 200;
 float amplitude(const Image& image, float floor) {
   const Image squares = (image * (1 / floor)).square();
   return floor * std::sqrt(squares.square().sum() / (squares.sum() + 1));
-}
-
-/// Linear near zero, and a square root for large values.
-SKYSHARP_VECTORISED Image compressed(Image image) {
-  for (float& x : std::span(image.data(), image.size())) x /= std::sqrt(std::sqrt(1 + x * x / 16));
-  return image;
 }
 
 /// The last plane holds the conditions in the input, and in the basis the unit of what the network
@@ -104,8 +96,8 @@ Encoding encode_for_sharpnet(const Problem& problem) {
 const Preprocessing kSharpnetPreprocessing{"sharpnet", kFold, kChannels, encode_for_sharpnet};
 
 Restorer make_sharpnet_restorer(const Settings& settings) {
-  return [network = make_network_restorer(settings)](const Problem& problem) {
-    return problem.reconciled(network(problem));
+  return [network = std::make_shared<Network>(settings)](const Problem& problem) {
+    return math::Solution{problem.reconciled(network->run(encode_for_sharpnet(problem)))};
   };
 }
 

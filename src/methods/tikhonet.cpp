@@ -1,4 +1,4 @@
-#include "skysharp/methods/encoding.hpp"
+#include "network.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -22,11 +22,12 @@ Box reference_region(const Problem& problem) {
   return region;
 }
 
-Encoding encode_for_tikhonet(const Problem& problem) {
+Encoding encode_for_tikhonet(const Problem& problem, const LambdaChoice& choice) {
   const Box region = reference_region(problem);
-  const float lambda = region == problem.window()
-                           ? problem.sure_lambda(Penalty::identity)
-                           : Problem(problem.observation(), region).sure_lambda(Penalty::identity);
+  const float lambda =
+      region == problem.window()
+          ? problem.lambda(Penalty::identity, choice)
+          : Problem(problem.observation(), region).lambda(Penalty::identity, choice);
   Image solution = problem.apply(problem.filter(Penalty::identity, lambda));
   const float norm = crop(solution, region.within(problem.window())).matrix().norm();
   const float scale = std::max(norm / kInputNorm, 1e-20F);
@@ -39,6 +40,13 @@ Encoding encode_for_tikhonet(const Problem& problem) {
 
 }  // namespace
 
-const Preprocessing kTikhonetPreprocessing{"tikhonet", 1, 1, encode_for_tikhonet};
+const Preprocessing kTikhonetPreprocessing{
+    "tikhonet", 1, 1, [](const Problem& problem) { return encode_for_tikhonet(problem, {}); }};
+
+Restorer make_tikhonet_restorer(const Settings& settings) {
+  return [&settings, network = std::make_shared<Network>(settings)](const Problem& problem) {
+    return math::Solution{network->run(encode_for_tikhonet(problem, settings.lambda))};
+  };
+}
 
 }  // namespace skysharp::methods

@@ -2,9 +2,10 @@
 
 namespace skysharp::methods {
 
-Restorer make_tikhonov_restorer(const Settings& /*settings*/) {
-  return [](const Problem& problem) {
-    return problem.apply(problem.filter(Penalty::smooth, problem.sure_lambda(Penalty::smooth)));
+Restorer make_tikhonov_restorer(const Settings& settings) {
+  return [&settings](const Problem& problem) -> math::Solution {
+    const float lambda = problem.lambda(Penalty::smooth, settings.lambda);
+    return {problem.apply(problem.filter(Penalty::smooth, lambda))};
   };
 }
 

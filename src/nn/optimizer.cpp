@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include <oneapi/dnnl/dnnl.h>
-
-#include "single_threaded.hpp"
 #include "skysharp/core/image.hpp"
+#include "skysharp/nn/gemm.hpp"
 
 namespace skysharp::nn {
 namespace {
@@ -22,12 +20,6 @@ Eigen::Map<Image> matrix(const Block& block, std::span<float> all) {
   return {&all[block.offset], block.rows, block.cols};
 }
 
-/// c = alpha op(a) b + beta c
-void multiply(char transpose_a, float alpha, const Image& a, const Image& b, float beta, Image& c) {
-  dnnl_sgemm(transpose_a, 'N', c.rows(), c.cols(), b.rows(), alpha, a.data(), a.cols(), b.data(),
-             b.cols(), beta, c.data(), c.cols());
-}
-
 /// Five Newton-Schulz steps bring all singular values to between about 0.7 and 1.2.
 Image orthogonalised(const Image& original) {
   const bool wide = original.cols() > original.rows();
@@ -35,10 +27,10 @@ Image orthogonalised(const Image& original) {
   x /= x.matrix().norm() + 1e-20F;
   Image gram(x.cols(), x.cols());
   for (int step = 0; step < 5; ++step) {
-    multiply('T', 1, x, x, 0, gram);
+    gemm("TN", 1, x, x, 0, gram);
     Image polynomial = gram;
-    multiply('N', 2.0315F, gram, gram, -4.7750F, polynomial);
-    multiply('N', 1, Image(x), polynomial, 3.4445F, x);
+    gemm("NN", 2.0315F, gram, gram, -4.7750F, polynomial);
+    gemm("NN", 1, Image(x), polynomial, 3.4445F, x);
   }
   return wide ? Image(x.transpose()) : x;
 }
@@ -53,7 +45,6 @@ Optimizer::Optimizer(const Architecture& architecture, bool muon, float weight_d
       weight_decay_(weight_decay) {}
 
 void Optimizer::step(std::span<float> parameters, std::span<float> gradient, float rate) {
-  const SingleThreaded single_threaded;
   float squared_norm = 0;
   for (const Block& block : architecture_.blocks) {
     if (block.trainable()) squared_norm += matrix(block, gradient).square().sum();

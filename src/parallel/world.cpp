@@ -134,6 +134,12 @@ void World::sum(std::span<float> values) const {
                 MPI_COMM_WORLD);
 }
 
+void World::sum(std::span<double> values) const {
+  if (size_ == 1) return;
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM,
+                MPI_COMM_WORLD);
+}
+
 bool World::any(bool condition) const {
   return !join(std::vector<char>(condition ? 1 : 0)).empty();
 }

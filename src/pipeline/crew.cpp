@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <chrono>
 
-#include <fmt/format.h>
 #include <omp.h>
 
-#include "skysharp/core/error.hpp"
+#include "unit_reader.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -15,10 +14,6 @@ namespace {
 constexpr std::size_t kReserve = 24;
 /// How many objects before it needs a unit a rank asks for it.
 constexpr std::size_t kAskAhead = 48;
-
-survey::Field::Cutter flagging(Flag flag) {
-  return [flag](const survey::Entry&) { return survey::Cutout{.flags = bit(flag)}; };
-}
 
 }  // namespace
 
@@ -115,22 +110,13 @@ bool Crew::process_one(Processor& processor, StageClock& clock) {
 }
 
 void Crew::load(std::int64_t unit) {
-  const CrashLog::Suspect suspect(unit);
-  const Plan::Unit& planned = plan_.units[unit];
-  const Plan::Field& source = plan_.fields[planned.field];
-  survey::Field& field = fields_.open(planned.field, source);
+  auto [entries, cutter] = read_unit(plan_, fields_, unit, output_.set_aside(unit));
   Job job;
   job.unit = unit;
-  job.entries = field.entries(planned.number);
-  try {
-    job.cutter = output_.set_aside(unit) ? flagging(Flag::crashed) : field.read(planned.number);
-  } catch (const InputError& error) {
-    if (!plan_.tolerates_bad_fields) throw;
-    fmt::print(stderr, "skysharp: warning: {}\n", error.what());
-    job.cutter = flagging(Flag::unreadable);
-  }
-  job.rows.resize(planned.objects);
-  job.stamps.resize(planned.objects, recipe_.save_stamps ? recipe_.stamp.area() : 0);
+  job.entries = std::move(entries);
+  job.cutter = std::move(cutter);
+  job.rows.resize(plan_.units[unit].objects);
+  job.stamps.resize(plan_.units[unit].objects, recipe_.save_stamps ? recipe_.stamp.area() : 0);
 
   std::unique_lock lock(mutex_);
   waiting_ += job.entries.size();

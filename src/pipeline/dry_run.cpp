@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "progress.hpp"
+#include "unit_reader.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -17,12 +18,10 @@ double seconds_per_object(const Plan& plan, FieldCache& fields, const Recipe& re
   double objects = 0;
   for (std::size_t i = 0; i < plan.units.size() && watch.seconds() < kSampleSeconds;
        i += (plan.units.size() + kSampleUnits - 1) / kSampleUnits) {
-    const Plan::Unit& unit = plan.units[i];
-    survey::Field& field = fields.open(unit.field, plan.fields[unit.field]);
-    const survey::Field::Cutter cutter = field.read(unit.number);
-    for (const survey::Entry& entry : field.entries(unit.number))
-      processor.process(entry, cutter, {}, unused);
-    objects += static_cast<double>(unit.objects);
+    const auto [entries, cutter] =
+        read_unit(plan, fields, static_cast<std::int64_t>(i), /*set_aside=*/false);
+    for (const survey::Entry& entry : entries) processor.process(entry, cutter, {}, unused);
+    objects += static_cast<double>(entries.size());
   }
   return watch.seconds() / std::max(objects, 1.);
 }

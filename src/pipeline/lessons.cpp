@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "skysharp/math/noise.hpp"
 #include "skysharp/measure/shape.hpp"
 #include "skysharp/sim/psf.hpp"
 #include "skysharp/sim/scene.hpp"
@@ -88,6 +89,10 @@ Lesson Lessons::draw(std::int64_t number, Index size, bool validation) const {
   const bool varied = random.chance(settings_.varied_share);
   sim::Scene scene =
       (varied ? sim::draw_varied_scene : sim::draw_galaxy_scene)(random, size, psf, snr);
+  if (preprocessing_.encode == nullptr) {
+    return {methods::encode_for_denoiser(scene.truth + math::white_noise(random, size, size)),
+            scene.truth, Image::Ones(size, size), make_probes(scene.truth)};
+  }
   Observation& observation = scene.observation;
   observation.noise.sigma = std::exp(kNoiseError * random.normal());
   const methods::Problem problem(observation, Box::of(scene.truth));

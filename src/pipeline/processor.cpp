@@ -76,7 +76,9 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
   const methods::Problem problem(observation, window);
   clock.book(Stage::transform);
 
-  Image restored = restorer_(problem);
+  auto [restored, iterations, converged] = restorer_(problem);
+  row.iterations = iterations;
+  if (!converged) row.flags |= bit(Flag::not_converged);
   if (!all_finite(restored)) throw std::runtime_error("its result is not finite");
   clock.book(Stage::restore);
 

@@ -27,7 +27,8 @@ std::int64_t objects_done(const Plan& plan, const std::vector<parallel::Run>& pe
 }  // namespace
 
 bool work_in_rounds(const parallel::World& world, const RunSettings& settings, const Plan& plan,
-                    Crew& crew, Output& output, const Stopwatch& since_start) {
+                    const Preparation& prepare, Crew& crew, Output& output,
+                    const Stopwatch& since_start) {
   const auto must_stop = [&] {
     return stop_requested() ||
            (settings.time_limit > 0 && since_start.seconds() > settings.time_limit);
@@ -39,6 +40,7 @@ bool work_in_rounds(const parallel::World& world, const RunSettings& settings, c
   Tally earlier_rounds;
   std::optional<Tally> alarm;
   while (!pending.empty()) {
+    Timings spent = prepare(pending);
     parallel::WorkQueue queue(world, pending);
     const Stopwatch round;
     const auto supervise = [&] {
@@ -49,8 +51,7 @@ bool work_in_rounds(const parallel::World& world, const RunSettings& settings, c
       if (alarm || round.seconds() > settings.checkpoint_interval) queue.close();
       progress->show(done + queue.tally().objects);
     };
-    Timings spent{};
-    world.together([&] { spent = crew.work(queue, supervise); });
+    world.together([&] { add(spent, crew.work(queue, supervise)); });
     earlier_rounds += queue.tally();
     output.checkpoint(spent);
 

@@ -4,9 +4,14 @@
 
 namespace skysharp::pipeline {
 
+/// Called before each round. It may leave some of the pending units for later rounds, and returns
+/// the time that it took.
+using Preparation = std::function<Timings(std::vector<parallel::Run>& pending)>;
+
 /// Works in rounds that each end with a checkpoint. False if a signal or the time limit stopped it
 /// before the end. Too many failures throw, after a checkpoint.
 bool work_in_rounds(const parallel::World& world, const RunSettings& settings, const Plan& plan,
-                    Crew& crew, Output& output, const Stopwatch& since_start);
+                    const Preparation& prepare, Crew& crew, Output& output,
+                    const Stopwatch& since_start);
 
 }  // namespace skysharp::pipeline

@@ -43,6 +43,7 @@ std::span<const Column> columns() {
       SKYSHARP_COLUMN(masked_fraction, "1", "The missing share of the pixels around the object"),
       SKYSHARP_COLUMN(neighbour_light, "1", "The share of the light on it that was not its own"),
       SKYSHARP_COLUMN(window, "pixel", "The longer side of the window that was restored"),
+      SKYSHARP_COLUMN(iterations, "1", "Those that an iterative method took, and otherwise 0"),
       SKYSHARP_COLUMN(stamp_checksum, "1", "The low 32 bits of the XXH3 hash of its saved stamp"),
   };
   return kColumns;

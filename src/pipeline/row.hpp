@@ -28,6 +28,7 @@ struct Row {
   float psf_size = kNaN, psf_g1 = kNaN, psf_g2 = kNaN;
   float masked_fraction = kNaN, neighbour_light = kNaN;
   std::int32_t window = 0;
+  std::int32_t iterations = 0;
   std::uint32_t stamp_checksum = 0;
 };
 

@@ -5,6 +5,7 @@
 #include "crew.hpp"
 #include "dry_run.hpp"
 #include "field_list.hpp"
+#include "groups.hpp"
 #include "identity.hpp"
 #include "layout.hpp"
 #include "mosaic.hpp"
@@ -19,7 +20,9 @@
 namespace skysharp::pipeline {
 
 Recipe make_recipe(RunSettings& settings) {
+  settings.check_method_options();
   Recipe recipe{.method = &methods::find_method(settings.method),
+                .settings = {.lambda = settings.lambda_choice(), .rho = settings.rho},
                 .target_fwhm = settings.target_fwhm,
                 .save_stamps = settings.save_stamps};
   if (!recipe.method->uses_model) {
@@ -162,7 +165,12 @@ Outcome run(const parallel::World& world, RunSettings settings) {
   Output output(world, settings.output, plan, fingerprint, settings.overwrite, create, watch);
   if (world.root()) announce(plan, settings, world.size(), threads);
   Crew crew(plan, cache, recipe, output, threads);
-  if (!work_in_rounds(world, settings, plan, crew, output, watch)) return Outcome::stopped;
+  Groups groups(world, settings, plan, cache, output, threads);
+  const auto prepare = [&](std::vector<parallel::Run>& pending) {
+    return recipe.method->in_groups ? groups.prepare(pending, recipe.settings.shrinkage)
+                                    : Timings{};
+  };
+  if (!work_in_rounds(world, settings, plan, prepare, crew, output, watch)) return Outcome::stopped;
 
   Summary summary;
   output.finish([&](io::Hdf5File& results, const Output::Batches& next_rows) {

@@ -1,10 +1,50 @@
+#include <algorithm>
+#include <map>
+
+#include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/methods/method.hpp"
 #include "skysharp/pipeline/run.hpp"
 
 namespace skysharp::pipeline {
 
+namespace {
+
+const std::map<std::string, methods::LambdaChoice> kLambdaRules{
+    {"sure", {math::LambdaRule::sure}},
+    {"sure-projection", {.rule = math::LambdaRule::sure, .projected = true}},
+    {"gcv", {math::LambdaRule::gcv}},
+    {"l-curve", {math::LambdaRule::l_curve}},
+    {"morozov", {math::LambdaRule::morozov}},
+    {"bayes", {math::LambdaRule::bayes}},
+    {"fixed", {std::nullopt}}};
+
+}  // namespace
+
+methods::LambdaChoice RunSettings::lambda_choice() const {
+  methods::LambdaChoice choice = kLambdaRules.at(lambda_rule);
+  choice.multiplier = static_cast<float>(lambda_multiplier);
+  return choice;
+}
+
+void RunSettings::check_method_options() const {
+  const RunSettings usual;
+  const auto only_for = [&](const char* option, bool set, const std::vector<std::string>& takers) {
+    if (set && std::ranges::count(takers, method) == 0)
+      throw InputError(method + " takes no --" + option);
+  };
+  only_for("lambda-rule", lambda_rule != usual.lambda_rule, {"tikhonov", "tikhonet"});
+  only_for("lambda-multiplier", lambda_multiplier != usual.lambda_multiplier,
+           {"tikhonov", "tikhonet", "sparse", "lowrank"});
+  only_for("rho", rho != usual.rho, {"admmnet"});
+  only_for("threshold", threshold != usual.threshold, {"lowrank"});
+  only_for("group-size", group_size != usual.group_size, {"lowrank"});
+}
+
 Options RunSettings::options() {
+  std::vector<std::string> rules;
+  rules.reserve(kLambdaRules.size());
+  for (const auto& [name, choice] : kLambdaRules) rules.push_back(name);
   std::vector<std::string> methods;
   for (const methods::Method& known : methods::all_methods()) methods.emplace_back(known.name);
   const Options own{
@@ -21,6 +61,16 @@ Options RunSettings::options() {
       Option{"precision", &precision,
              "Of the networks' convolutions; auto is bf16 for tikhonet where the CPU has it"}
           .one_of({"auto", "f32", "bf16"}),
+      Option{"lambda-rule", &lambda_rule, "How tikhonov and tikhonet choose lambda; fixed is 1"}
+          .one_of(rules),
+      {"lambda-multiplier",
+       &lambda_multiplier,
+       "Multiplies lambda, or the thresholds of sparse and lowrank",
+       {1e-9, 1e6}},
+      {"rho", &rho, "The first penalty of admmnet, in the paper's units", {0.01, 1e4}},
+      Option{"threshold", &threshold, "What lowrank does to singular values"}.one_of(
+          {"hard", "soft"}),
+      {"group-size", &group_size, "About how many objects lowrank couples", {100, 1e5}},
       {"target-fwhm",
        &target_fwhm,
        "The FWHM of the Gaussian that results are seen through",

@@ -22,7 +22,7 @@ Options TrainSettings::options() {
   return {
       {"output", &output, "The model file to write"},
       Option{"method", &method, "The method that the model is for"}.one_of(
-          {"sharpnet", "tikhonet"}),
+          {"sharpnet", "tikhonet", "admmnet"}),
       Option{"family", &design.family, "The kind of network"}.one_of(
           {"xdense", "classical", "unet"}),
       Option{"activation", &design.activation, "What follows batch norm"}.one_of({"relu", "swish"}),

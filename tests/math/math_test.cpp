@@ -2,7 +2,7 @@
 
 #include "skysharp/math/fft.hpp"
 #include "skysharp/math/inpainting.hpp"
-#include "skysharp/math/sure.hpp"
+#include "skysharp/math/lambda.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -44,8 +44,8 @@ TEST(Sure, FindsTheLambdaOfAWienerFilter) {
   // If each mode has its expected power, 1 + ratio / lambda, that lambda minimises the risk.
   const Image ratio = (-150 * math::frequencies(64, 64).squared).exp();
   for (const float lambda : {1e-5F, 3e-3F, 0.2F}) {
-    const float found =
-        math::sure_lambda(1 + ratio / lambda, ratio, math::frequencies(64, 64).multiplicity, 1);
+    const float found = math::choose_lambda(math::LambdaRule::sure, 1 + ratio / lambda, ratio,
+                                            math::frequencies(64, 64).multiplicity, 1);
     EXPECT_NEAR(std::log(found / lambda), 0, 0.1) << lambda;
   }
 }

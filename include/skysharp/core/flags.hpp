@@ -23,6 +23,7 @@ enum class Flag : std::uint8_t {
   out_of_range,
   no_centroid,
   no_shape,
+  not_converged,
 };
 
 using Flags = std::uint32_t;
@@ -58,7 +59,8 @@ inline constexpr std::array kFlagMeanings{
     FlagMeaning{"out_of_range", "its SNR or PSF is outside the range that the model knows"},
     FlagMeaning{"no_centroid", "no centroid, size or shape: no clear peak of light"},
     FlagMeaning{"no_shape", "no ellipticity: it is unresolved, or KSB failed"},
+    FlagMeaning{"not_converged", "an iterative method reached its limit of iterations"},
 };
-static_assert(kFlagMeanings.size() == static_cast<std::size_t>(Flag::no_shape) + 1);
+static_assert(kFlagMeanings.size() == static_cast<std::size_t>(Flag::not_converged) + 1);
 
 }  // namespace skysharp

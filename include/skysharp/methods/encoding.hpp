@@ -34,6 +34,7 @@ struct Preprocessing {
   const char* name;
   int fold;
   int channels;  ///< of both the input and the output
+  /// Null for a denoiser, which sees no PSF.
   Encoding (*encode)(const Problem& problem);
 };
 
@@ -41,6 +42,9 @@ struct Preprocessing {
 extern const Preprocessing kTikhonetPreprocessing;
 /// The network corrects a fitted profile and the Tikhonov solution of what it leaves.
 extern const Preprocessing kSharpnetPreprocessing;
+/// Sureau et al. (2020), section 3.4: the network removes white noise of unit sigma.
+extern const Preprocessing kAdmmnetPreprocessing;
+Encoding encode_for_denoiser(Image noisy);
 
 /// Throws InputError for an unknown name.
 const Preprocessing& find_preprocessing(const std::string& name);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "skysharp/core/observation.hpp"
-#include "skysharp/math/fft.hpp"
+#include "skysharp/math/lambda.hpp"
+#include "skysharp/math/misfit.hpp"
 
 namespace skysharp::methods {
 
@@ -13,8 +15,16 @@ enum class Penalty : std::uint8_t {
   smooth,    ///< (|f| / 0.1)^3 + 1e-4, and nothing on the total flux
 };
 
-/// A caution for SURE that tolerates an error of 20% in the noise: see math::sure_lambda.
+/// A caution for SURE that tolerates an error of 20% in the noise: see math::choose_lambda.
 inline constexpr float kCaution = 1.4F;
+
+struct LambdaChoice {
+  /// With no rule, lambda is the multiplier itself.
+  std::optional<math::LambdaRule> rule = math::LambdaRule::sure;
+  /// Judges the error in the sky, on the modes that the PSF passes, and not that in the data.
+  bool projected = false;
+  float multiplier = 1;
+};
 
 /// How well a restoration explains the data.
 struct Fit {
@@ -41,14 +51,22 @@ class Problem {
   /// The pixels that are transformed: the window, with a margin if light crosses its edge.
   [[nodiscard]] const Box& grid() const { return grid_; }
   [[nodiscard]] const math::Frequencies& frequencies() const { return *frequencies_; }
-  /// H* Y and |H|^2, which are all that the likelihood of a sky depends on.
-  [[nodiscard]] const math::Spectrum& matched() const { return matched_; }
-  [[nodiscard]] const Image& psf_power() const { return psf_power_; }
+  /// All that the likelihood of a sky depends on.
+  [[nodiscard]] const math::Misfit& misfit() const { return misfit_; }
+  [[nodiscard]] const math::Spectrum& matched() const { return misfit_.matched; }
+  [[nodiscard]] const Image& psf_power() const { return misfit_.power; }
   /// The window of the image whose transform is spectrum x gain.
   [[nodiscard]] Image window_of(const math::Spectrum& spectrum, const Image& gain) const;
 
-  /// See math::sure_lambda.
+  /// The window of a sky that covers the grid, seen through the target PSF.
+  [[nodiscard]] Image through_target(const Image& sky) const;
+
+  [[nodiscard]] float lambda(Penalty penalty, const LambdaChoice& choice) const;
   [[nodiscard]] float sure_lambda(Penalty penalty, float caution = 1) const;
+
+  /// lambda L of a cautious Tikhonov solution, and that solution's sky on the grid.
+  [[nodiscard]] Image linear_penalty() const;
+  [[nodiscard]] Image linear_sky() const;
 
   /// A Tikhonov filter, followed by the target PSF.
   struct Filter {
@@ -56,7 +74,9 @@ class Problem {
   };
   [[nodiscard]] Filter filter(Penalty penalty, float lambda) const;
   /// The filtered window.
-  [[nodiscard]] Image apply(const Filter& filter) const { return window_of(matched_, filter.gain); }
+  [[nodiscard]] Image apply(const Filter& filter) const {
+    return window_of(matched(), filter.gain);
+  }
   /// The sigma of the noise in that image.
   [[nodiscard]] float noise_after(const Filter& filter) const;
   /// The peak of a filtered point source, as a fraction of the target's.
@@ -88,8 +108,7 @@ class Problem {
   math::Spectrum psf_;           ///< before whitening
   math::Spectrum whitened_psf_;  ///< H
   math::Spectrum data_;          ///< Y
-  math::Spectrum matched_;       ///< H* Y
-  Image psf_power_;
+  math::Misfit misfit_;
   Image data_power_;  ///< in units of the noise's
 };
 

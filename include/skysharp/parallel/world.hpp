@@ -46,6 +46,7 @@ class World {
 
   /// Adds the ranks' values, and gives each the same sums.
   void sum(std::span<float> values) const;
+  void sum(std::span<double> values) const;
   [[nodiscard]] bool any(bool condition) const;
 
   /// Gives every rank all the ranks' values, in rank order.

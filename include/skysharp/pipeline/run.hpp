@@ -1,5 +1,6 @@
 #pragma once
 
+#include "skysharp/methods/problem.hpp"
 #include "skysharp/parallel/world.hpp"
 #include "skysharp/pipeline/outcome.hpp"
 #include "skysharp/survey/settings.hpp"
@@ -18,6 +19,11 @@ struct RunSettings {
   std::string method = "sharpnet";
   Path model;
   std::string precision = "auto";
+  std::string lambda_rule = "sure";
+  double lambda_multiplier = 1;
+  double rho = 1;
+  std::string threshold = "hard";
+  std::int64_t group_size = 4000;
   double target_fwhm = 1.4;
   std::int64_t stamp_size = 64;
   bool save_stamps = true;
@@ -32,6 +38,9 @@ struct RunSettings {
   bool overwrite = false;
 
   Options options();
+  /// Throws InputError if an option was set that the method does not take.
+  void check_method_options() const;
+  [[nodiscard]] methods::LambdaChoice lambda_choice() const;
 };
 
 /// Restores and measures every object, or continues a run that was interrupted.

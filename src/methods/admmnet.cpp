@@ -1,0 +1,65 @@
+// Plug-and-play ADMM with a network as its denoiser: Sureau et al. (2020), Algorithm 2.
+
+#include <cmath>
+
+#include "network.hpp"
+#include "skysharp/math/fista.hpp"
+#include "skysharp/methods/method.hpp"
+
+namespace skysharp::methods {
+namespace {
+
+/// The paper states rho for images whose noise has this sigma; ours has 1.
+constexpr float kPaperSigma = 0.04F;
+constexpr float kRhoUnit = kPaperSigma * kPaperSigma;
+constexpr float kHighestRho = 200 * kRhoUnit;
+constexpr float kEta = 0.5F;
+constexpr float kGamma = 1.4F;
+/// On the gap between x and z, in sigmas for each pixel. The paper's bound on its norm is below
+/// what a network can reach in a large window.
+constexpr float kEpsilon = 0.04F;
+constexpr int kMostIterations = 50;
+constexpr math::StoppingRule kInnerStop{200, 1e-4F};
+
+math::Solution restore_by_admm(const Problem& problem, Network& denoiser, float rho) {
+  Image x = Image::Zero(problem.grid().rows, problem.grid().cols);
+  Image z = x;
+  Image mu = x;  // Not divided by rho, so it stays right when rho changes.
+  float last_change = 0;
+  for (int iteration = 1;; ++iteration) {
+    const Image next_x =
+        math::nonnegative_near(problem.misfit(), z - mu / rho, rho, x, kInnerStop).pixels;
+    const Image next_z = denoiser.run(encode_for_denoiser(next_x + mu / rho));
+    const float gap = (next_x - next_z).matrix().norm();
+    const float change = (next_x - x).matrix().norm() + (next_z - z).matrix().norm() + gap;
+    x = next_x;
+    z = next_z;
+    mu += rho * (x - z);
+    if (change >= kEta * last_change) rho = std::max(rho, std::min(kGamma * rho, kHighestRho));
+    last_change = change;
+
+    const bool converged = gap < kEpsilon * std::sqrt(static_cast<float>(x.size()));
+    if (converged || iteration == kMostIterations)
+      return {problem.through_target(x), iteration, converged};
+  }
+}
+
+}  // namespace
+
+Encoding encode_for_denoiser(Image noisy) {
+  const Image input = 0.5F * compressed(noisy);
+  return {.fold = 1,
+          .input = {input.data(), input.data() + input.size()},
+          .basis = std::vector<float>(input.size(), 1),
+          .base = std::move(noisy)};
+}
+
+const Preprocessing kAdmmnetPreprocessing{"admmnet", 1, 1, nullptr};
+
+Restorer make_admmnet_restorer(const Settings& settings) {
+  return [&settings, denoiser = std::make_shared<Network>(settings)](const Problem& problem) {
+    return restore_by_admm(problem, *denoiser, static_cast<float>(settings.rho) * kRhoUnit);
+  };
+}
+
+}  // namespace skysharp::methods

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "output.hpp"
+#include "processor.hpp"
+#include "skysharp/parallel/dispatcher.hpp"
+
+namespace skysharp::pipeline {
+
+/// Takes a run through the groups of a method that couples its objects. A group is consecutive
+/// units; all are of nearly one size, and are fixed by the input alone.
+class Groups {
+ public:
+  Groups(const parallel::World& world, const RunSettings& settings, const Plan& plan,
+         FieldCache& fields, const Output& output, int threads);
+
+  /// Confines `pending` to its first group, and makes `shrinkage` that group's. All ranks share
+  /// the work. Returns the time of all threads.
+  Timings prepare(std::vector<parallel::Run>& pending, methods::Shrinkage& shrinkage);
+
+ private:
+  [[nodiscard]] std::int64_t group_of(const Plan::Unit& unit) const;
+  [[nodiscard]] std::vector<methods::Member> members_of(std::int64_t unit) const;
+
+  const parallel::World& world_;
+  const Plan& plan_;
+  FieldCache& fields_;
+  const Output& output_;
+  methods::Threshold threshold_;
+  int threads_;
+  std::int64_t count_;
+  std::int64_t current_ = -1;
+};
+
+}  // namespace skysharp::pipeline
