@@ -274,6 +274,21 @@ std::vector<Value> FitsHdu::read_column(std::size_t column) const {
   return values;
 }
 
+std::vector<std::string> FitsHdu::read_texts(std::size_t column) const {
+  const auto number = static_cast<int>(column) + 1;
+  int width = 0;
+  file_->call("read its header", fits_get_col_display_width, file_->handle, number, &width);
+  std::string cell(width + 1, '\0');
+  char* start = cell.data();
+  std::vector<std::string> texts(rows());
+  for (std::int64_t row = 1; std::string & text : texts) {
+    file_->call("read a column", fits_read_col_str, file_->handle, number, row++, 1, 1, nullptr,
+                &start, nullptr);
+    text = start;
+  }
+  return texts;
+}
+
 template std::vector<float> FitsHdu::read_column(std::size_t) const;
 template std::vector<double> FitsHdu::read_column(std::size_t) const;
 template std::vector<std::int64_t> FitsHdu::read_column(std::size_t) const;

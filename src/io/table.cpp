@@ -34,6 +34,10 @@ class FitsTable final : public Table {
     return read<std::int64_t>(column);
   }
 
+  [[nodiscard]] std::vector<std::string> texts(Column column) const override {
+    return columns_[column.index].numeric ? Table::texts(column) : hdu_.read_texts(column.index);
+  }
+
  private:
   template <class Value>
   [[nodiscard]] std::vector<Value> read(Column column) const {
@@ -57,8 +61,8 @@ std::vector<std::string> Table::names() const {
   return all;
 }
 
-std::vector<std::string> Table::texts(Column /*column*/) const {
-  throw InputError(name(), "is not a text table");
+std::vector<std::string> Table::texts(Column column) const {
+  throw InputError(name(), "column " + headings_[column.index].name + " does not hold text");
 }
 
 std::optional<Table::Column> Table::find(const std::vector<std::string>& candidates) const {

@@ -66,11 +66,14 @@ std::vector<Image> make_probes(const Image& truth) {
 Lessons::Lessons(const TrainSettings& settings, int threads)
     : settings_(settings),
       preprocessing_(methods::find_preprocessing(settings.method)),
-      psfs_(std::min(kMostPsfs, settings.epochs * settings.steps * settings.batch)) {
+      sources_(settings.sources) {
+  std::vector<Image>& psfs = sources_.psfs;
+  if (!psfs.empty()) return;
+  psfs.resize(std::min(kMostPsfs, settings.epochs * settings.steps * settings.batch));
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 8)
-  for (std::int64_t i = 0; i < std::ssize(psfs_); ++i) {
+  for (std::int64_t i = 0; i < std::ssize(psfs); ++i) {
     Random random(settings.seed, i, Purpose::psf);
-    psfs_[i] = sim::draw_psf(random, settings.domain.fwhm_min, settings.domain.fwhm_max);
+    psfs[i] = sim::draw_psf(random, settings.domain.fwhm_min, settings.domain.fwhm_max);
   }
 }
 
@@ -83,12 +86,12 @@ Index Lessons::size(std::int64_t batch, bool validation) const {
 Lesson Lessons::draw(std::int64_t number, Index size, bool validation) const {
   Random random(settings_.seed, number,
                 validation ? Purpose::validation_sample : Purpose::training_sample);
-  const Image& chosen = psfs_[random() % psfs_.size()];
+  const Image& chosen = sources_.psfs[random() % sources_.psfs.size()];
   const Image psf = reoriented(chosen, random);
   const double snr = draw_snr(random, settings_.domain);
   const bool varied = random.chance(settings_.varied_share);
-  sim::Scene scene =
-      (varied ? sim::draw_varied_scene : sim::draw_galaxy_scene)(random, size, psf, snr);
+  sim::Scene scene = varied ? sim::draw_varied_scene(random, size, psf, snr)
+                            : sim::draw_galaxy_scene(random, size, psf, snr, sources_.galaxies);
   if (preprocessing_.encode == nullptr) {
     return {methods::encode_for_denoiser(scene.truth + math::white_noise(random, size, size)),
             scene.truth, Image::Ones(size, size), make_probes(scene.truth)};

@@ -4,6 +4,7 @@
 
 #include "skysharp/methods/encoding.hpp"
 #include "skysharp/pipeline/train.hpp"
+#include "sources.hpp"
 
 namespace skysharp::pipeline {
 
@@ -32,7 +33,7 @@ class Lessons {
  private:
   const TrainSettings& settings_;
   const methods::Preprocessing& preprocessing_;
-  std::vector<Image> psfs_;
+  Sources sources_;
 };
 
 }  // namespace skysharp::pipeline

@@ -10,12 +10,12 @@
 #include "skysharp/math/noise.hpp"
 #include "skysharp/sim/field.hpp"
 #include "skysharp/sim/psf.hpp"
-#include "skysharp/sim/scene.hpp"
+#include "sources.hpp"
 
 namespace skysharp::pipeline {
 
 Options SimulateSettings::options() {
-  return {
+  return sources.after({
       {"output", &output, "The folder to write into"},
       Option{"kind", &kind,
              "A whole field, stamps of one galaxy each, or stamps as varied as in training"}
@@ -35,7 +35,7 @@ Options SimulateSettings::options() {
       {"seed", &seed, "Fixes everything that is drawn"},
       threads_option(threads),
       overwrite_option(overwrite),
-  };
+  });
 }
 
 namespace {
@@ -67,6 +67,7 @@ class CubeWriter : public io::FitsWriter {
 };
 
 void write_stamps(const SimulateSettings& settings, int threads) {
+  const Sources own(settings.sources);
   CubeWriter observed(settings.output / "observed.fits", settings.stamp_size, settings.count);
   CubeWriter psfs(settings.output / "psf.fits", sim::kPsfSize, settings.count);
   CubeWriter truth(settings.output / "truth.fits", settings.stamp_size, settings.count);
@@ -76,12 +77,13 @@ void write_stamps(const SimulateSettings& settings, int threads) {
       [&](std::int64_t i) {
         Random random(settings.seed, i, Purpose::object);
         const double fwhm = settings.fwhm * random.uniform(0.9, 1.1);
-        const Image psf = settings.telescope == "space" ? sim::draw_space_psf(random, fwhm)
-                                                        : sim::draw_ground_psf(random, fwhm);
+        const Image psf = !own.psfs.empty()               ? own.psfs[random() % own.psfs.size()]
+                          : settings.telescope == "space" ? sim::draw_space_psf(random, fwhm)
+                                                          : sim::draw_ground_psf(random, fwhm);
         snrs[i] = random.log_uniform(settings.snr_min, settings.snr_max);
-        const auto draw =
-            settings.kind == "stamps" ? sim::draw_galaxy_scene : sim::draw_varied_scene;
-        return draw(random, settings.stamp_size, psf, snrs[i]);
+        return settings.kind == "stamps"
+                   ? sim::draw_galaxy_scene(random, settings.stamp_size, psf, snrs[i], own.galaxies)
+                   : sim::draw_varied_scene(random, settings.stamp_size, psf, snrs[i]);
       },
       [&](std::int64_t i, const sim::Scene& scene) {
         observed.write(i, scene.observation.pixels);
@@ -193,6 +195,11 @@ Outcome simulate(const parallel::World& world, const SimulateSettings& settings)
   world.on_root([&] {
     if (settings.output.empty()) throw InputError("simulate needs --output");
     if (settings.snr_min > settings.snr_max) throw InputError("snr-min may not exceed snr-max");
+    if (!settings.sources.galaxies.empty() && settings.kind != "stamps")
+      throw InputError(settings.sources.galaxies, "real galaxies need --kind stamps");
+    if (!settings.sources.psf.empty() && settings.kind == "field")
+      throw InputError(settings.sources.psf,
+                       "a field is drawn with a PSF of its own; use --kind stamps");
     std::error_code error;
     create_directories(settings.output, error);
     if (error) throw InputError(settings.output, "cannot be made: " + error.message());

@@ -19,7 +19,7 @@
 namespace skysharp::pipeline {
 
 Options TrainSettings::options() {
-  return {
+  return sources.after({
       {"output", &output, "The model file to write"},
       Option{"method", &method, "The method that the model is for"}.one_of(
           {"sharpnet", "tikhonet", "admmnet"}),
@@ -60,7 +60,7 @@ Options TrainSettings::options() {
       {"seed", &seed, "Fixes the first weights and every stamp"},
       threads_option(threads),
       overwrite_option(overwrite),
-  };
+  });
 }
 
 namespace {
@@ -73,6 +73,8 @@ void check(const TrainSettings& settings) {
       settings.domain.fwhm_min > settings.domain.fwhm_max) {
     throw InputError("snr-min and fwhm-min may not exceed snr-max and fwhm-max");
   }
+  if (!settings.sources.galaxies.empty() && settings.varied_share == 1)
+    throw InputError(settings.sources.galaxies, "real galaxies need a varied-share below 1");
   if (settings.sizes.empty() || std::ranges::any_of(settings.sizes, [](std::int64_t size) {
         return size % kWindowGranularity != 0;
       })) {
@@ -263,8 +265,9 @@ class Trainer {
   /// Models are passed around, so this leaves out the folders of whoever trained it.
   [[nodiscard]] std::string recipe() const {
     TrainSettings shared = settings_;
-    shared.output = shared.output.filename();
-    shared.initial = shared.initial.filename();
+    for (Path* path :
+         {&shared.output, &shared.initial, &shared.sources.galaxies, &shared.sources.psf})
+      *path = path->filename();
     Options options = shared.options();
     std::erase_if(options, [](const Option& option) { return !option.shapes_result; });
     return to_toml(options);

@@ -179,10 +179,7 @@ Sky Sky::galaxy(Random& random, Index size, double row, double col, double radiu
   const Image light = draw(random, grid, radius);
   crop(fine, box) = normalised(light * outer(fade(grid.y), fade(grid.x)));
 
-  const math::Spectrum wide = math::fft(fine);
-  Sky sky{math::Spectrum(size, size / 2 + 1)};
-  sky.spectrum << wide.topLeftCorner(size / 2, size / 2 + 1),
-      wide.bottomLeftCorner(size / 2, size / 2 + 1);
+  Sky sky = within_band(fine, size);
   if (!regular && random.chance(0.2)) {  // Not every galaxy has structure down to the pixel.
     sky.spectrum *= math::frequencies(size, size).gaussian(random.uniform(0.2, 1));
   }

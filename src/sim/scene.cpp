@@ -18,13 +18,20 @@ class Stage {
         grid_(round_up(size + kPsfSize / 2 + 1, 8)),
         stamp_(Box::around(grid_ / 2, grid_ / 2, size, size)) {}
 
-  /// A source within `scatter` pixels of the centre on each axis; a star if `radius` is 0.
-  [[nodiscard]] Sky source(double scatter, double radius, bool regular = false) const {
+  /// A source within `scatter` pixels of the centre on each axis.
+  [[nodiscard]] Sky placed(double scatter, const GalaxySource& draw) const {
     const Index centre = grid_ / 2;
     const double row = static_cast<double>(centre) + random_.uniform(-scatter, scatter);
     const double col = static_cast<double>(centre) + random_.uniform(-scatter, scatter);
-    return radius == 0 ? Sky::star(grid_, row, col)
-                       : Sky::galaxy(random_, grid_, row, col, radius, regular);
+    return draw(random_, grid_, row, col);
+  }
+
+  /// A star if `radius` is 0.
+  [[nodiscard]] Sky source(double scatter, double radius, bool regular = false) const {
+    return placed(scatter, [&](Random& random, Index size, double row, double col) {
+      return radius == 0 ? Sky::star(size, row, col)
+                         : Sky::galaxy(random, size, row, col, radius, regular);
+    });
   }
 
   /// Larger galaxies get larger windows.
@@ -109,8 +116,10 @@ double draw_radius(Random& random, double typical) {
   return typical * std::exp(0.5 * std::clamp(random.normal(), -3.F, 2.5F));
 }
 
-Scene draw_galaxy_scene(Random& random, Index size, const Image& psf, double snr) {
+Scene draw_galaxy_scene(Random& random, Index size, const Image& psf, double snr,
+                        const GalaxySource& source) {
   const Stage stage(random, size);
+  if (source) return stage.observe(stage.placed(1, source), psf, snr, {});
   const bool regular = random.chance(0.5);
   return stage.observe(stage.source(1.5, draw_radius(random, 3.5), regular), psf, snr, {});
 }

@@ -2,6 +2,14 @@
 
 namespace skysharp::sim {
 
+Sky Sky::within_band(const Image& fine, Index size) {
+  const math::Spectrum wide = math::fft(fine);
+  Sky sky{math::Spectrum(size, size / 2 + 1)};
+  sky.spectrum << wide.topLeftCorner(size / 2, size / 2 + 1),
+      wide.bottomLeftCorner(size / 2, size / 2 + 1);
+  return sky;
+}
+
 Sky Sky::star(Index size, double row, double col) {
   return {math::frequencies(size, size).point(row, col)};
 }

@@ -12,6 +12,7 @@
 #include "catalog.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
+#include "skysharp/core/random.hpp"
 #include "skysharp/io/cube.hpp"
 
 namespace skysharp::survey {
@@ -122,6 +123,34 @@ bool normalise_psf(Image& psf) {
   if (!std::isfinite(sum) || !(sum > 0.1F * psf.abs().sum())) return false;
   psf /= sum;
   return true;
+}
+
+std::vector<Image> sample_psfs(const Path& file, double sampling, std::int64_t most, Index side) {
+  const io::Location location = io::Location::parse(file);
+  std::vector<Image> psfs;
+  const auto keep = [&](const Image& psf) {
+    if (!normalise_psf(psfs.emplace_back(cut(psf, Box::of(psf).resized(side, side)))))
+      throw InputError(file, "has a PSF that is empty, negative or not finite");
+  };
+  if (is_psfex(location)) {
+    FieldSettings settings;
+    settings.psf = file;
+    settings.psf_sampling = sampling;
+    const PsfModel model = open_psf_model(settings, {});
+    for (std::int64_t i = 0; i < most; ++i) {
+      Random random(0, i, Purpose::position);
+      std::vector<double> variables;
+      for (const auto& [centre, width] : model.ranges)
+        variables.push_back(centre + width * random.uniform(-0.5, 0.5));
+      keep(model.at(variables));
+    }
+    return psfs;
+  }
+  const io::Cube cube = io::open_cube(location);
+  const std::int64_t count = std::min(most, cube.planes);
+  for (std::int64_t i = 0; i < count; ++i)
+    keep(resample_psf(cube.read(i * cube.planes / count), sampling));
+  return psfs;
 }
 
 PsfModel open_psf_model(const FieldSettings& settings, const Box& image) {

@@ -138,6 +138,9 @@ PsfModel read_psfex(const io::Location& location) {
   if (powers.size() != model.images.size()) {
     throw InputError(table.name(), "has a polynomial that does not match its number of images");
   }
+  model.ranges.resize(2 + model.columns.size());
+  for (const Variable& variable : variables)
+    model.ranges[variable.source] = {variable.zero, std::abs(variable.scale)};
   model.terms = [variables, powers](std::span<const double> values) {
     std::vector<PsfModel::Term> terms;
     for (const Powers& term : powers) {

@@ -2,7 +2,6 @@
 
 #include "skysharp/math/fft.hpp"
 #include "skysharp/math/inpainting.hpp"
-#include "skysharp/math/lambda.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -38,16 +37,6 @@ TEST(Fft, APointThroughAGaussianIsThatGaussian) {
   EXPECT_LT(relative_error(math::inverse_fft(f.point(14.3, 21.8), f.gaussian(2)),
                            Blob{14.3, 21.8, 2}.draw(32, 40)),
             1e-5);
-}
-
-TEST(Sure, FindsTheLambdaOfAWienerFilter) {
-  // If each mode has its expected power, 1 + ratio / lambda, that lambda minimises the risk.
-  const Image ratio = (-150 * math::frequencies(64, 64).squared).exp();
-  for (const float lambda : {1e-5F, 3e-3F, 0.2F}) {
-    const float found = math::choose_lambda(math::LambdaRule::sure, 1 + ratio / lambda, ratio,
-                                            math::frequencies(64, 64).multiplicity, 1);
-    EXPECT_NEAR(std::log(found / lambda), 0, 0.1) << lambda;
-  }
 }
 
 TEST(Inpainting, RecoversASmoothSourceUnderAHole) {

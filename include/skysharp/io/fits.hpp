@@ -53,6 +53,9 @@ class FitsHdu {
   template <class Value>
   [[nodiscard]] std::vector<Value> read_column(std::size_t column) const;
 
+  /// The cells of a column of strings, without their trailing blanks.
+  [[nodiscard]] std::vector<std::string> read_texts(std::size_t column) const;
+
  private:
   struct File;
   void check_length() const;

@@ -36,7 +36,7 @@ class Table {
   [[nodiscard]] virtual std::vector<double> numbers(Column column) const = 0;
   /// Exact, and empty unless the column is written as whole numbers.
   [[nodiscard]] virtual std::optional<std::vector<std::int64_t>> integers(Column column) const = 0;
-  /// The cells of a text table as they are written.
+  /// The cells of a column of text, as they are written.
   [[nodiscard]] virtual std::vector<std::string> texts(Column column) const;
 
  protected:

@@ -3,6 +3,7 @@
 #include "skysharp/core/options.hpp"
 #include "skysharp/parallel/world.hpp"
 #include "skysharp/pipeline/outcome.hpp"
+#include "skysharp/pipeline/source_settings.hpp"
 
 namespace skysharp::pipeline {
 
@@ -17,6 +18,7 @@ struct SimulateSettings {
   double fwhm = 3.5;
   double snr_min = 15;
   double snr_max = 500;
+  SourceSettings sources;
   std::int64_t seed = 1;
   std::int64_t threads = 0;
   bool overwrite = false;

@@ -4,6 +4,7 @@
 #include "skysharp/methods/model.hpp"
 #include "skysharp/parallel/world.hpp"
 #include "skysharp/pipeline/outcome.hpp"
+#include "skysharp/pipeline/source_settings.hpp"
 
 namespace skysharp::pipeline {
 
@@ -25,6 +26,7 @@ struct TrainSettings {
   std::int64_t group = 4;
   double frozen_share = 0.5;
   std::int64_t validation = 512;
+  SourceSettings sources;
   std::int64_t seed = 1;
   std::int64_t threads = 0;
   bool overwrite = false;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "skysharp/core/observation.hpp"
-#include "skysharp/core/random.hpp"
+#include "skysharp/sim/sky.hpp"
 
 namespace skysharp::sim {
 
@@ -11,8 +13,11 @@ struct Scene {
   Image truth;
 };
 
-/// One centred galaxy in white noise.
-Scene draw_galaxy_scene(Random& random, Index size, const Image& psf, double snr);
+using GalaxySource = std::function<Sky(Random& random, Index size, double row, double col)>;
+
+/// One centred galaxy in white noise: from `source`, or if that is empty a drawn one.
+Scene draw_galaxy_scene(Random& random, Index size, const Image& psf, double snr,
+                        const GalaxySource& source = {});
 
 /// Anything that a stamp may hold: mostly one galaxy, but also stars, mergers, crowds, light
 /// across the edge, empty sky, correlated noise, and missing pixels.

@@ -10,6 +10,8 @@ namespace skysharp::sim {
 struct Sky {
   math::Spectrum spectrum;
 
+  /// The same sky as an image on a finer grid.
+  static Sky within_band(const Image& fine, Index size);
   /// A point source of unit flux.
   static Sky star(Index size, double row, double col);
   /// A galaxy of unit flux and about that half-light radius: an elliptical, or a disc that may

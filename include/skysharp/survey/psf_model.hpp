@@ -23,6 +23,8 @@ struct PsfModel {
   std::vector<std::string> columns{};
   /// From x, y and the values of those columns.
   std::function<std::vector<Term>(std::span<const double> variables)> terms;
+  /// For a polynomial, the centre and the width of the range of each of those variables.
+  std::vector<std::pair<double, double>> ranges{};
 
   /// Not normalised. Safe to call from any thread.
   [[nodiscard]] Image at(std::span<const double> variables) const;
@@ -32,6 +34,9 @@ struct PsfModel {
 PsfModel open_psf_model(const FieldSettings& settings, const Box& image);
 PsfModel read_psfex(const io::Location& location);
 bool is_psfex(const io::Location& location);
+
+/// Up to `most` normalised PSFs, `side` pixels wide, from all over a cube or a PSFEx model.
+std::vector<Image> sample_psfs(const Path& file, double sampling, std::int64_t most, Index side);
 
 /// Samples on the pixel grid, by Lanczos-3, a PSF whose own pixels are `step` of those wide.
 Image resample_psf(const Image& psf, double step);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "skysharp/core/options.hpp"
+
+namespace skysharp::pipeline {
+
+/// The user's own galaxies and PSFs, for `simulate` and `train`.
+struct SourceSettings {
+  Path galaxies;
+  double pixel_scale = 0.05;
+  Path psf;
+  double psf_sampling = 1;
+
+  /// `others`, followed by these.
+  Options after(Options others);
+};
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,55 @@
+#include "sources.hpp"
+
+#include <memory>
+
+#include "skysharp/core/error.hpp"
+#include "skysharp/sim/psf.hpp"
+#include "skysharp/sim/real_galaxy.hpp"
+#include "skysharp/survey/galaxy_library.hpp"
+#include "skysharp/survey/psf_model.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+/// GREAT3's cut. Below it, a galaxy's own noise would pass for its structure.
+constexpr double kLowestSnr = 20;
+constexpr int kMostTries = 200;
+constexpr std::int64_t kMostPsfs = 2048;
+
+sim::GalaxySource real_galaxies(const SourceSettings& settings) {
+  return [settings, library = std::make_shared<survey::GalaxyLibrary>(settings.galaxies)](
+             Random& random, Index size, double row, double col) {
+    for (int tries = 0; tries < kMostTries; ++tries) {
+      auto [pixels, psf, pixel_scale, snr] = library->read(random() % library->size());
+      if (!(snr >= kLowestSnr)) continue;
+      pixels /= largest_magnitude(pixels);
+      return sim::RealGalaxy{std::move(pixels), std::move(psf), pixel_scale / settings.pixel_scale}
+          .draw(random, size, row, col);
+    }
+    throw InputError(settings.galaxies, "has almost no galaxies with an SNR of 20 or more");
+  };
+}
+
+}  // namespace
+
+Options SourceSettings::after(Options others) {
+  others.insert(
+      others.end(),
+      {{"galaxies", &galaxies, "A GalSim RealGalaxyCatalog, for the stamps of one centred galaxy"},
+       {"pixel-scale", &pixel_scale, "The pixels to draw those on", {0.01, 1}, "arcsec"},
+       {"psf", &psf, "An image, cube or PSFEx model to take the PSFs from"},
+       {"psf-sampling",
+        &psf_sampling,
+        "The width of that image's or cube's pixels",
+        {0.01, 1},
+        "pixel"}});
+  return others;
+}
+
+Sources::Sources(const SourceSettings& settings) {
+  if (!settings.galaxies.empty()) galaxies = real_galaxies(settings);
+  if (!settings.psf.empty())
+    psfs = survey::sample_psfs(settings.psf, settings.psf_sampling, kMostPsfs, sim::kPsfSize);
+}
+
+}  // namespace skysharp::pipeline

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "skysharp/pipeline/source_settings.hpp"
+#include "skysharp/sim/scene.hpp"
+
+namespace skysharp::pipeline {
+
+/// What the settings name. Where they name nothing, the member is empty.
+struct Sources {
+  /// Throws InputError.
+  explicit Sources(const SourceSettings& settings);
+
+  sim::GalaxySource galaxies;
+  std::vector<Image> psfs;
+};
+
+}  // namespace skysharp::pipeline
