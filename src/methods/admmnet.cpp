@@ -15,9 +15,10 @@ constexpr float kRhoUnit = kPaperSigma * kPaperSigma;
 constexpr float kHighestRho = 200 * kRhoUnit;
 constexpr float kEta = 0.5F;
 constexpr float kGamma = 1.4F;
-/// On the gap between x and z, in sigmas for each pixel. The paper's bound on its norm is below
-/// what a network can reach in a large window.
-constexpr float kEpsilon = 0.04F;
+/// The paper's bound on the gap between x and z is below what a network can reach in a large window
+/// or on a bright object. Ours is in sigmas for each pixel, plus a share of x.
+constexpr float kGapOverNoise = 0.012F;
+constexpr float kGapOverSignal = 0.003F;
 constexpr int kMostIterations = 50;
 constexpr math::StoppingRule kInnerStop{200, 1e-4F};
 
@@ -38,7 +39,8 @@ math::Solution restore_by_admm(const Problem& problem, Network& denoiser, float 
     if (change >= kEta * last_change) rho = std::max(rho, std::min(kGamma * rho, kHighestRho));
     last_change = change;
 
-    const bool converged = gap < kEpsilon * std::sqrt(static_cast<float>(x.size()));
+    const bool converged = gap < kGapOverNoise * std::sqrt(static_cast<float>(x.size())) +
+                                     kGapOverSignal * x.matrix().norm();
     if (converged || iteration == kMostIterations)
       return {problem.through_target(x), iteration, converged};
   }

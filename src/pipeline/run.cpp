@@ -43,6 +43,7 @@ namespace {
 
 /// All ranks use the same, even on nodes that differ.
 void resolve_precision(const parallel::World& world, RunSettings& settings, Recipe& recipe) {
+  if (recipe.method->needs_f32) settings.precision = "f32";
   if (settings.precision == "auto") {
     const bool f32 =
         !recipe.method->uses_model ||

@@ -47,7 +47,7 @@ Image sampled(const Image& image, const Eigen::Matrix2d& to_source, Index size) 
 Sky RealGalaxy::deconvolved(const Eigen::Matrix2d& distortion, Index size, double row,
                             double col) const {
   // Both images are resampled alike, so the interpolation's own blur cancels in their ratio.
-  const double oversampling = std::ceil(1 / pixel_size);
+  const double oversampling = std::ceil(1.5 / pixel_size);
   const Eigen::Matrix2d to_source = distortion.inverse() / (oversampling * pixel_size);
   const auto in_band = [&](const Image& image) {
     const Image fine = sampled(image, to_source, size * static_cast<Index>(oversampling));

@@ -15,7 +15,7 @@ Image restored(const char* name, const Observation& observation) {
   static const methods::Settings kSettings{
       pipeline::read_model(SKYSHARP_SOURCE "/models/sharpnet.h5")};
   const methods::Problem problem(observation, Box::of(observation.pixels));
-  return method.make_restorer(kSettings)(problem) * problem.sigma();
+  return method.make_restorer(kSettings)(problem).pixels * problem.sigma();
 }
 
 TEST(ProfileFit, RecoversAnEllipticalBulgeAndDisc) {

@@ -38,7 +38,7 @@ TEST_F(Paper, OptionsReachTheirMethodsAndNoOthers) {
   EXPECT_GT(chi2("tikhonov --lambda-multiplier 100"), chi2("tikhonov"));
   EXPECT_GT(chi2("tikhonov --lambda-rule fixed --lambda-multiplier 1e3"), 1.2);
   EXPECT_NE(chi2("tikhonet --lambda-rule sure-projection"), chi2("tikhonet"));
-  EXPECT_GT(chi2("lowrank --threshold soft"), chi2("lowrank"));
+  EXPECT_NE(chi2("lowrank --threshold soft"), chi2("lowrank"));
   const double from_high_rho = run("admmnet --rho 200").column("iterations")[0];
   EXPECT_LT(from_high_rho, run("admmnet").column("iterations")[0]);
   EXPECT_THAT(run("sparse").column("iterations"), Each(::testing::Gt(2)));

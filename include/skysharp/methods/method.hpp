@@ -33,6 +33,8 @@ struct Method {
   bool covers_stamp = false;
   /// Whether it needs the shrinkage of each object's group.
   bool in_groups = false;
+  /// Whether its network runs in a loop, which would amplify the rounding of bf16.
+  bool needs_f32 = false;
 };
 
 /// The default comes first.
