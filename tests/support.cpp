@@ -16,6 +16,12 @@
 
 namespace skysharp::testing {
 
+Blob Blob::of(double row, double col, const Eigen::Matrix2d& covariance) {
+  const std::complex stretch(covariance(0, 0) - covariance(1, 1), 2 * covariance(0, 1));
+  return {row, col, std::sqrt((covariance.trace() + std::abs(stretch)) / 2),
+          std::sqrt((covariance.trace() - std::abs(stretch)) / 2), std::arg(stretch) / 2};
+}
+
 Image Blob::draw(Index rows, Index cols) const {
   Image image(rows, cols);
   for (Index r = 0; r < rows; ++r) {
@@ -104,6 +110,12 @@ std::string succeed(const std::string& arguments, int ranks) {
   return run.output;
 }
 
+void expect_refusal(const std::string& arguments, const std::string& cause) {
+  const Finished finished = skysharp(arguments);
+  EXPECT_EQ(finished.status, 2) << arguments;
+  EXPECT_THAT(finished.output, HasSubstr(cause));
+}
+
 Image Results::stamp(std::int64_t row) {
   const std::vector shape = file_.shape("stamps/restored");
   Image pixels(shape[1], shape[2]);
@@ -113,7 +125,7 @@ Image Results::stamp(std::int64_t row) {
 
 std::map<std::string, std::uint64_t> Results::digest() {
   std::map<std::string, std::uint64_t> hashes;
-  for (const pipeline::Column& known : pipeline::columns()) {
+  for (const pipeline::Column& known : pipeline::columns(file_.has("objects/shear_g1"))) {
     const std::vector values = column(known.name);
     hashes[known.name] = io::checksum(std::as_bytes(std::span(values)));
   }

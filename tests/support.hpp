@@ -24,6 +24,8 @@ struct Blob {
   double minor = major;
   double angle = 0;  ///< of the major axis, from x towards y
 
+  /// With that covariance in (x, y).
+  static Blob of(double row, double col, const Eigen::Matrix2d& covariance);
   [[nodiscard]] Image draw(Index rows, Index cols) const;
   [[nodiscard]] Image draw(Index size) const { return draw(size, size); }
   /// Convolved with a round Gaussian.
@@ -63,6 +65,9 @@ std::string command_line(const std::string& arguments, int ranks = 0,
 Finished skysharp(const std::string& arguments, int ranks = 0);
 /// Fails the test unless it exits with 0.
 std::string succeed(const std::string& arguments, int ranks = 0);
+
+/// Fails the test unless it exits with 2 and names the cause.
+void expect_refusal(const std::string& arguments, const std::string& cause);
 
 /// An output of `run`.
 class Results {

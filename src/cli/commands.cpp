@@ -32,7 +32,7 @@ std::vector<Command> all_commands(const parallel::World& world) {
       command("restore", restore, "Restore an image of a planet or another extended object"),
       command("simulate", simulate, "Simulate a field or a set of stamps, with its truth"),
       command("train", train, "Train a network on simulated stamps"),
-      command("evaluate", evaluate, "Score outputs against a truth"),
+      command("evaluate", evaluate, "Score outputs against a truth, or give their mean shear"),
       command("report", report, "Show an output on one HTML page"),
       command("export", export_objects, "Write an output's table or stamps as FITS, CSV or PNG"),
       command("verify", verify, "Check that outputs are complete and intact"),

@@ -10,11 +10,16 @@ Image white_noise(Random& random, Index rows, Index cols) {
   return noise;
 }
 
+Image coloured(const Image& white, const Noise& noise) {
+  Image scaled = noise.sigma * white;
+  if (noise.white()) return scaled;
+  const Image whitening =
+      transfer_function(noise.whitener, white.rows(), white.cols()).abs2().sqrt();
+  return inverse_fft(fft(scaled), whitening.max(Noise::kWeakestWhitening).inverse());
+}
+
 Image draw_noise(Random& random, Index rows, Index cols, const Noise& noise) {
-  Image white = noise.sigma * white_noise(random, rows, cols);
-  if (noise.white()) return white;
-  const Image whitening = transfer_function(noise.whitener, rows, cols).abs2().sqrt();
-  return inverse_fft(fft(white), whitening.max(Noise::kWeakestWhitening).inverse());
+  return coloured(white_noise(random, rows, cols), noise);
 }
 
 }  // namespace skysharp::math

@@ -63,6 +63,17 @@ std::optional<Shape> adaptive_shape(const ImageView& image, Aperture start) {
   return std::nullopt;
 }
 
+RadialMoments radial_moments(const ImageView& image, const Aperture& aperture) {
+  const auto m = moments<5>(image, aperture);
+  return {m(0, 0), m(0, 2) + m(2, 0), m(0, 4) + 2 * m(2, 2) + m(4, 0)};
+}
+
+std::complex<double> weighted_ellipticity(const ImageView& image, const Aperture& aperture) {
+  const Eigen::Matrix3d m = moments<3>(image, aperture);
+  const std::complex<double> stretch(m(0, 2) - m(2, 0), 2 * m(1, 1));
+  return stretch / std::max(m(0, 0) * aperture.sigma * aperture.sigma, std::abs(stretch));
+}
+
 std::optional<std::complex<double>> ksb_shear(const ImageView& image, const Aperture& aperture,
                                               double psf_sigma) {
   const auto m = moments<5>(image, aperture);

@@ -31,7 +31,7 @@ double seconds_per_object(const Plan& plan, FieldCache& fields, const Recipe& re
 void print_estimate(const Plan& plan, FieldCache& fields, const Recipe& recipe, int cores) {
   const auto objects = static_cast<double>(plan.objects);
   std::size_t row_bytes = sizeof(double) * plan.copied_columns.size();
-  for (const Column& column : columns()) row_bytes += io::size_of(column.type);
+  for (const Column& column : columns(plan.shear)) row_bytes += io::size_of(column.type);
   if (recipe.save_stamps) row_bytes += sizeof(float) * recipe.stamp.area();
   const double seconds = objects * seconds_per_object(plan, fields, recipe);
   fmt::print("Output: {:.1f} MB\nTime: about {} on {} cores ({:.3g} core-hours), writing aside\n",

@@ -2,18 +2,30 @@
 
 #include <fmt/format.h>
 
+#include "evaluate_shear.hpp"
 #include "evaluate_stamps.hpp"
+#include "skysharp/core/error.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/io/location.hpp"
 
 namespace skysharp::pipeline {
 
 Options EvaluateSettings::options() {
-  return {inputs_option(inputs, "Outputs of run"),
-          {"truth", &truth, "The true stamps, such as the truth.fits of simulate"},
-          {"snr-edges", &snr_edges, "The SNRs at which one bin ends and the next begins", {1, 1e6}},
-          {"output", &output, "Also write the table to this CSV file"},
-          overwrite_option(overwrite)};
+  return {
+      inputs_option(inputs, "Outputs of run"),
+      {"truth", &truth,
+       "The true stamps, such as the truth.fits of simulate; with --shear, a table of TRUE_G1 and "
+       "TRUE_G2"},
+      {"snr-edges", &snr_edges, "The SNRs at which one bin ends and the next begins", {1, 1e6}},
+      {"shear", &shear, "Give the mean shear of outputs of run --shear, and not their errors"},
+      {"select", &select, "With --shear: the cuts, such as \"shear_snr > 10 && shear_size > 1\""},
+      {"weight-column", &weight_column, "With --shear: the column of the objects' weights"},
+      {"half-weight-snr",
+       &half_weight_snr,
+       "With --shear: also weigh by 1 / (1 + (this / shear_snr)^2)",
+       {0, 1e6}},
+      {"output", &output, "Also write the table to this CSV file"},
+      overwrite_option(overwrite)};
 }
 
 Outcome evaluate(const parallel::World& world, const EvaluateSettings& settings) {
@@ -23,7 +35,10 @@ Outcome evaluate(const parallel::World& world, const EvaluateSettings& settings)
       inputs.push_back(io::Location::parse(settings.truth).file);
       io::require_output(settings.output, settings.overwrite, inputs);
     }
-    const ResultTable table = evaluate_stamps(settings);
+    const bool weighs = !settings.weight_column.empty() || settings.half_weight_snr > 0;
+    if (!settings.shear && (weighs || !settings.select.empty()))
+      throw InputError("cuts and weights need --shear");
+    const ResultTable table = settings.shear ? evaluate_shear(settings) : evaluate_stamps(settings);
     fmt::print("{}", table.aligned());
     if (!settings.output.empty()) io::write_all(settings.output, table.csv());
   });

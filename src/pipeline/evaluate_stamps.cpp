@@ -60,7 +60,7 @@ ResultTable evaluate_stamps(const EvaluateSettings& settings) {
                      "shape_q1", "shape", "shape_q3", "ms"}};
   for (const Path& path : settings.inputs) {
     OutputFile file(path);
-    file.require_parts();
+    file.require_stamps();
     const std::vector planes = rows_in_truth(file, settings.truth, truth.planes);
     const std::vector measured_snrs = file.column("snr");
     const std::vector flags = file.column<Flags>("flags");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "psf_check.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/table.hpp"
 
@@ -39,6 +40,8 @@ void create_fields(io::Hdf5File& file, const Plan& plan) {
   for (const auto& [name, values] : texts) file.put_texts("fields/" + name, values);
   file.put("fields/first_row", first_rows);
   file.put("fields/objects", counts);
+  file.create(kStarsName, io::Type::int64, {std::ssize(counts)});
+  file.create(kStarSizeName, io::Type::float64, {std::ssize(counts)});
 }
 
 template <class Value>
@@ -108,7 +111,7 @@ void create_layout(io::Hdf5File& file, const Plan& plan, const Box& stamp,
                    const Provenance& provenance) {
   create_run(file, provenance);
   create_fields(file, plan);
-  for (const Column& column : columns()) {
+  for (const Column& column : columns(plan.shear)) {
     create_column(file, column.name, column.type, plan.objects, column.unit, column.description);
   }
   for (const Plan::CopiedColumn& column : plan.copied_columns) {
@@ -121,7 +124,7 @@ void create_layout(io::Hdf5File& file, const Plan& plan, const Box& stamp,
 }
 
 void write_table(io::Hdf5File& file, const Plan& plan, std::span<const Row> rows) {
-  for (const Column& column : columns()) {
+  for (const Column& column : columns(plan.shear)) {
     const std::size_t size = io::size_of(column.type);
     std::vector<std::byte> values(rows.size() * size);
     for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -4,7 +4,9 @@
 
 #include <Eigen/LU>
 
-#include "skysharp/measure/shape.hpp"
+#include "skysharp/measure/flux.hpp"
+#include "skysharp/measure/residual.hpp"
+#include "skysharp/measure/stellar_locus.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -18,8 +20,8 @@ measure::Aperture at_peak(const Image& image) {
 
 }  // namespace
 
-void measure_object(const Patch& restored, const survey::Entry& entry, double target_sigma,
-                    bool may_be_anywhere, Row& row) {
+std::optional<measure::Shape> measure_object(const Patch& restored, const survey::Entry& entry,
+                                             double target_sigma, bool may_be_anywhere, Row& row) {
   /// The middle of a stamp is empty if it is this much fainter than the peak.
   constexpr float kEmptyCentre = 0.05F;
   const auto first_x = static_cast<double>(restored.box.left + 1);
@@ -33,7 +35,7 @@ void measure_object(const Patch& restored, const survey::Entry& entry, double ta
   const auto shape = measure::adaptive_shape(pixels, start);
   if (!shape) {
     row.flags |= bit(Flag::no_centroid);
-    return;
+    return shape;
   }
   row.centroid_x = shape->aperture.col + first_x;
   row.centroid_y = shape->aperture.row + first_y;
@@ -44,13 +46,35 @@ void measure_object(const Patch& restored, const survey::Entry& entry, double ta
   const auto g = measure::ksb_shear(pixels, shape->aperture, target_sigma);
   if (!g) {
     row.flags |= bit(Flag::no_shape);
-    return;
+    return shape;
   }
   const std::complex<double> on_sky = measure::transformed_shear(*g, entry.jacobian);
   row.g1 = static_cast<float>(g->real());
   row.g2 = static_cast<float>(g->imag());
   row.sky_g1 = static_cast<float>(on_sky.real());
   row.sky_g2 = static_cast<float>(on_sky.imag());
+  return shape;
+}
+
+void measure_data(const Patch& data, const ImageView& reconvolved, float restored_flux,
+                  const methods::Problem& problem, double unit, Row& row) {
+  const Noise& noise = problem.observation().noise;
+  const float excess = problem.sigma() / noise.sigma;
+  const measure::Flux flux = measure::aperture_flux(data.pixels, reconvolved, restored_flux);
+  row.flux = static_cast<float>(problem.sigma() * unit * flux.value);
+  row.flux_error = static_cast<float>(excess * noise.large_scale_sigma() * unit * flux.error);
+
+  const measure::Residual residual =
+      measure::examine_residual(excess * data.pixels, excess * reconvolved, noise);
+  row.residual_peak = residual.peak;
+  if (!residual.plausible) row.flags |= bit(Flag::untrusted);
+
+  if (!(row.snr >= measure::kFaintestStar) || std::isnan(row.size + row.psf_size)) return;
+  const measure::Aperture start{row.centroid_y - static_cast<double>(data.box.top + 1),
+                                row.centroid_x - static_cast<double>(data.box.left + 1),
+                                std::hypot(row.size, row.psf_size)};
+  if (const auto shape = measure::adaptive_shape(data.pixels, start))
+    row.observed_size = static_cast<float>(shape->size);
 }
 
 void measure_psf(const Image& psf, Row& row) {

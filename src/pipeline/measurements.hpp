@@ -1,14 +1,22 @@
 #pragma once
 
 #include "row.hpp"
+#include "skysharp/measure/shape.hpp"
+#include "skysharp/methods/problem.hpp"
 #include "skysharp/survey/field.hpp"
 
 namespace skysharp::pipeline {
 
 /// Sets the centroid, size and shape, or the flags that say why not. If the object
 /// `may_be_anywhere` and there is none at the entry's position, the brightest is measured.
-void measure_object(const Patch& restored, const survey::Entry& entry, double target_sigma,
-                    bool may_be_anywhere, Row& row);
+std::optional<measure::Shape> measure_object(const Patch& restored, const survey::Entry& entry,
+                                             double target_sigma, bool may_be_anywhere, Row& row);
+
+/// Sets what is read from the data: the flux, the residual and its flag, and a bright object's
+/// observed size. The images and `restored_flux` are in units of the problem's sigma; `unit` is the
+/// cutout's. The row must have its SNR, centroid and PSF.
+void measure_data(const Patch& data, const ImageView& reconvolved, float restored_flux,
+                  const methods::Problem& problem, double unit, Row& row);
 
 void measure_psf(const Image& psf, Row& row);
 

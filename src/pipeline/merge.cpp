@@ -8,6 +8,7 @@
 
 #include "identity.hpp"
 #include "layout.hpp"
+#include "psf_check.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/pipeline/output_file.hpp"
@@ -105,19 +106,23 @@ void merge_table(const Survey& survey, Hdf5File& merged) {
 void merge_fields(const Survey& survey, Hdf5File& merged) {
   std::map<std::string, std::vector<std::string>> texts;
   std::map<std::string, std::vector<std::int64_t>> numbers;
+  std::vector<double> star_sizes;
   for (const Part& part : survey.parts) {
     OutputFile file(part.path);
     for (const std::int64_t row : file.get<std::int64_t>("fields/first_row"))
       numbers["first_row"].push_back(part.first_row + row);
-    std::ranges::copy(file.get<std::int64_t>("fields/objects"),
-                      std::back_inserter(numbers["objects"]));
+    for (const std::string name : {"objects", "stars"})
+      std::ranges::copy(file.get<std::int64_t>("fields/" + name),
+                        std::back_inserter(numbers[name]));
+    std::ranges::copy(file.get<double>(kStarSizeName), std::back_inserter(star_sizes));
     for (const std::string& name : file.members("fields")) {
-      if (!numbers.contains(name))
+      if (!numbers.contains(name) && "fields/" + name != kStarSizeName)
         std::ranges::move(file.get_texts("fields/" + name), std::back_inserter(texts[name]));
     }
   }
   for (const auto& [name, values] : texts) merged.put_texts("fields/" + name, values);
   for (const auto& [name, values] : numbers) merged.put("fields/" + name, values);
+  merged.put(kStarSizeName, star_sizes);
 }
 
 /// The ranks of all parts count as ranks of one job, which took as long as its slowest part.

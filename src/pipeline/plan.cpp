@@ -68,7 +68,9 @@ Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSett
                          survey.begin() + start(settings.part));
   Plan plan;
   plan.tolerates_bad_fields = survey.size() > 1;
-  for (const survey::FieldSettings& field : fields) plan.fields.push_back({field});
+  plan.shear = settings.shear;
+  for (const survey::FieldSettings& field : fields)
+    plan.fields.emplace_back(Plan::Field{field}).settings.needs_second_noise = settings.shear;
 
   Findings mine;
   world.together([&] {

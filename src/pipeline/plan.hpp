@@ -34,7 +34,8 @@ struct Plan {
   std::vector<CopiedColumn> copied_columns;
   std::vector<Unit> units;
   std::int64_t objects = 0;
-  Box ready_cut;  ///< the size of the stamps, if they come ready-cut
+  Box ready_cut;       ///< the size of the stamps, if they come ready-cut
+  bool shear = false;  ///< whether the rows have its columns
   std::vector<std::string> warnings;
   /// In a survey, a field that cannot be read is recorded. On its own, it is an error.
   bool tolerates_bad_fields = false;

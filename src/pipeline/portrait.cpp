@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "psf_check.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/text.hpp"
 #include "skysharp/methods/problem.hpp"
@@ -54,7 +55,7 @@ Portraits::Portraits(OutputFile& file, Path folder) : file_(file), folder_(std::
       Fingerprint::parse(file.get_text("run/configuration")).facts["target-fwhm"];
   target_fwhm_ = parse_number<double>(target).value_or(kTargetFwhm);
   for (const std::string& name : file.members("fields")) {
-    if (file.type("fields/" + name) != io::Type::int64)
+    if (file.type("fields/" + name) != io::Type::int64 && "fields/" + name != kStarSizeName)
       field_texts_[name] = file.get_texts("fields/" + name);
   }
 }

@@ -6,8 +6,9 @@
 #include <fmt/format.h>
 
 #include "measurements.hpp"
-#include "skysharp/measure/flux.hpp"
+#include "shear.hpp"
 #include "target.hpp"
+#include "uncertainties.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -87,19 +88,20 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
   if (recipe_.target_fwhm > kTargetFwhm) restored = widened(restored, recipe_.target_fwhm);
   const Box kept = window & observed;
   Patch result{kept.placed_in({cutout.top, cutout.left}), crop(restored, kept.within(window))};
-  measure_object(result, entry, recipe_.target_fwhm / kFwhmPerSigma, cutout.ready_cut, row);
+  const double target_sigma = recipe_.target_fwhm / kFwhmPerSigma;
+  if (const auto shape = measure_object(result, entry, target_sigma, cutout.ready_cut, row))
+    measure_errors(*recipe_.method, problem, result.pixels, *shape, target_sigma, row);
   measure_psf(observation.psf, row);
 
   row.noise = static_cast<float>(observation.noise.sigma * cutout.unit);
   const double unit = problem.sigma() * cutout.unit;
   const float sum = result.pixels.sum();
   row.restored_flux = static_cast<float>(sum * unit);
-  row.flux = static_cast<float>(
-      unit * measure::aperture_flux(crop(observation.pixels, kept) * (1 / problem.sigma()),
-                                    crop(fit.reconvolved, kept.within(window)), sum));
-  result.pixels *= static_cast<float>(unit);
   row.snr = fit.snr;
   row.chi2 = fit.chi2;
+  measure_data({result.box, crop(observation.pixels, kept) * (1 / problem.sigma())},
+               crop(fit.reconvolved, kept.within(window)), sum, problem, cutout.unit, row);
+  result.pixels *= static_cast<float>(unit);
   row.sky = static_cast<float>(cutout.sky);
   row.window = static_cast<std::int32_t>(std::max(window.rows, window.cols));
   row.masked_fraction = static_cast<float>(cutout.masked_fraction);
@@ -112,6 +114,10 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
     row.flags |= bit(Flag::out_of_range);
   }
   clock.book(Stage::measure);
+  if (recipe_.shear) {
+    row.shear = measure_shear(cutout, {window, fit.reconvolved * problem.sigma()}, row, restorer_);
+    clock.book(Stage::restore);
+  }
   return result;
 }
 

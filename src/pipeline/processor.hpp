@@ -14,6 +14,7 @@ struct Recipe {
   const methods::Method* method = nullptr;
   methods::Settings settings{};
   double target_fwhm = kTargetFwhm;
+  bool shear = false;
   bool save_stamps = true;
   Box stamp{};  ///< the size of a saved stamp
 };

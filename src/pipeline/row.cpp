@@ -11,7 +11,10 @@ std::uint32_t stamp_checksum(std::span<const float> stamp) {
 #define SKYSHARP_COLUMN(name, unit, description) \
   Column { #name, io::type_of < decltype(Row::name)>(), offsetof(Row, name), unit, description }
 
-std::span<const Column> columns() {
+#define SKYSHARP_SHEAR_COLUMN(name, unit, description) \
+  Column { "shear_" #name, io::Type::float32, offsetof(Row, shear.name), unit, description }
+
+std::span<const Column> columns(bool shear) {
   static constexpr std::array kColumns{
       SKYSHARP_COLUMN(id, "1", "The catalogue's ID, or else the row of the input, from 0"),
       SKYSHARP_COLUMN(field, "1", "The row of /fields"),
@@ -32,11 +35,17 @@ std::span<const Column> columns() {
       SKYSHARP_COLUMN(size, "pixel", "The sigma of the best round Gaussian, target PSF included"),
       SKYSHARP_COLUMN(g1, "1", "KSB reduced shear along the x axis"),
       SKYSHARP_COLUMN(g2, "1", "KSB reduced shear along the diagonal x = y"),
+      SKYSHARP_COLUMN(flux_error, "image unit", "The scatter that the noise gives flux"),
+      SKYSHARP_COLUMN(size_error, "pixel", "The same for size"),
+      SKYSHARP_COLUMN(g1_error, "1", "The same for g1"),
+      SKYSHARP_COLUMN(g2_error, "1", "The same for g2"),
       SKYSHARP_COLUMN(sky_size, "arcsec", "The size on the sky"),
       SKYSHARP_COLUMN(sky_g1, "1", "g1 in the frame with +u west and +v north"),
       SKYSHARP_COLUMN(sky_g2, "1", "g2 in that frame"),
       SKYSHARP_COLUMN(chi2, "1",
                       "The reconvolved result against the data, per pixel of the window"),
+      SKYSHARP_COLUMN(residual_peak, "1", "The strongest feature left in the data, in sigma"),
+      SKYSHARP_COLUMN(observed_size, "pixel", "The size in the data, of a bright object alone"),
       SKYSHARP_COLUMN(psf_size, "pixel", "The sigma of the round Gaussian that best fits the PSF"),
       SKYSHARP_COLUMN(psf_g1, "1", "The PSF's g1"),
       SKYSHARP_COLUMN(psf_g2, "1", "The PSF's g2"),
@@ -45,8 +54,25 @@ std::span<const Column> columns() {
       SKYSHARP_COLUMN(window, "pixel", "The longer side of the window that was restored"),
       SKYSHARP_COLUMN(iterations, "1", "Those that an iterative method took, and otherwise 0"),
       SKYSHARP_COLUMN(stamp_checksum, "1", "The low 32 bits of the XXH3 hash of its saved stamp"),
+      SKYSHARP_SHEAR_COLUMN(g1, "1", "The uncalibrated shear estimate along the x axis"),
+      SKYSHARP_SHEAR_COLUMN(g2, "1", "The same along the diagonal x = y"),
+      SKYSHARP_SHEAR_COLUMN(r11, "1", "The response of shear_g1 to a shear g1"),
+      SKYSHARP_SHEAR_COLUMN(r12, "1", "The response of shear_g1 to a shear g2"),
+      SKYSHARP_SHEAR_COLUMN(r21, "1", "The response of shear_g2 to a shear g1"),
+      SKYSHARP_SHEAR_COLUMN(r22, "1", "The response of shear_g2 to a shear g2"),
+      SKYSHARP_SHEAR_COLUMN(snr, "1", "The SNR in the image that shear_g1 was measured in"),
+      SKYSHARP_SHEAR_COLUMN(snr_1p, "1", "shear_snr after a shear g1 of +0.01"),
+      SKYSHARP_SHEAR_COLUMN(snr_1m, "1", "shear_snr after a shear g1 of -0.01"),
+      SKYSHARP_SHEAR_COLUMN(snr_2p, "1", "shear_snr after a shear g2 of +0.01"),
+      SKYSHARP_SHEAR_COLUMN(snr_2m, "1", "shear_snr after a shear g2 of -0.01"),
+      SKYSHARP_SHEAR_COLUMN(size, "pixel", "The size in the image that shear_g1 was measured in"),
+      SKYSHARP_SHEAR_COLUMN(size_1p, "pixel", "shear_size after a shear g1 of +0.01"),
+      SKYSHARP_SHEAR_COLUMN(size_1m, "pixel", "shear_size after a shear g1 of -0.01"),
+      SKYSHARP_SHEAR_COLUMN(size_2p, "pixel", "shear_size after a shear g2 of +0.01"),
+      SKYSHARP_SHEAR_COLUMN(size_2m, "pixel", "shear_size after a shear g2 of -0.01"),
   };
-  return kColumns;
+  constexpr std::size_t kShearColumns = sizeof(ShearColumns) / sizeof(float);
+  return std::span(kColumns).first(kColumns.size() - (shear ? 0 : kShearColumns));
 }
 
 }  // namespace skysharp::pipeline

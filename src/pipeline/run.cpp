@@ -10,6 +10,7 @@
 #include "layout.hpp"
 #include "mosaic.hpp"
 #include "progress.hpp"
+#include "psf_check.hpp"
 #include "recipe.hpp"
 #include "rounds.hpp"
 #include "skysharp/core/error.hpp"
@@ -24,7 +25,11 @@ Recipe make_recipe(RunSettings& settings) {
   Recipe recipe{.method = &methods::find_method(settings.method),
                 .settings = {.lambda = settings.lambda_choice(), .rho = settings.rho},
                 .target_fwhm = settings.target_fwhm,
+                .shear = settings.shear,
                 .save_stamps = settings.save_stamps};
+  if (settings.shear && recipe.method->in_groups)
+    throw InputError("--shear needs a method that restores each object by itself, and " +
+                     settings.method + " does not");
   if (!recipe.method->uses_model) {
     if (!settings.model.empty())
       throw InputError(settings.model, settings.method + " uses no model");
@@ -175,10 +180,13 @@ Outcome run(const parallel::World& world, RunSettings settings) {
 
   Summary summary;
   output.finish([&](io::Hdf5File& results, const Output::Batches& next_rows) {
+    PsfCheck psf_check(plan);
     for (std::vector<Row> rows = next_rows(); !rows.empty(); rows = next_rows()) {
       write_table(results, plan, rows);
       summary.count(rows);
+      psf_check.add(rows);
     }
+    psf_check.report(results);
     if (!settings.mosaic.empty()) write_mosaic(settings.mosaic, results, plan);
   });
   if (world.root()) {

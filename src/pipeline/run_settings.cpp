@@ -82,6 +82,7 @@ Options RunSettings::options() {
        {kSmallestStamp, kLargestWindow},
        "pixel"},
       {"save-stamps", &save_stamps, "Save the restored stamps, and not only the table"},
+      {"shear", &shear, "Also measure shear, and its response by metacalibration"},
       {"copy-columns", &copy_columns, "Numeric columns of the catalogue to copy to the output"},
       {"mosaic", &mosaic, "A FITS file in which to paint the restored objects too"},
       threads_option(threads),

@@ -32,6 +32,15 @@ Options SimulateSettings::options() {
       {"fwhm", &fwhm, "The PSF's FWHM, about which it varies by 10%", {1.2, 12}, "pixel"},
       {"snr-min", &snr_min, "The lowest SNR", {0.01, 1e6}},
       {"snr-max", &snr_max, "The highest SNR", {0.01, 1e6}},
+      {"shear",
+       &shear,
+       "A shear g1 for a field, whose galaxies then come in pairs a quarter turn apart",
+       {-0.2, 0.2}},
+      {"spacing",
+       &spacing,
+       "Set a field's objects on a grid of this step; 0 scatters them",
+       {0, 1000},
+       "pixel"},
       {"seed", &seed, "Fixes everything that is drawn"},
       threads_option(threads),
       overwrite_option(overwrite),
@@ -41,6 +50,7 @@ Options SimulateSettings::options() {
 namespace {
 
 constexpr float kSkyLevel = 100;
+constexpr const char* kShearOptions = "shear = true\ncopy-columns = [\"TRUE_G1\", \"TRUE_G2\"]\n";
 
 /// Draws on threads, and hands the results to `keep` one at a time, in order.
 template <class Draw, class Keep>
@@ -153,7 +163,8 @@ void write_image(const Path& path, Image pixels, std::int64_t seed) {
 
 void write_field(const SimulateSettings& settings, int threads) {
   const sim::Field field({settings.height, settings.width, settings.snr_min, settings.snr_max,
-                          settings.fwhm, settings.telescope == "space", settings.seed});
+                          settings.fwhm, settings.telescope == "space", settings.seed,
+                          settings.shear, settings.spacing});
   Image image = Image::Zero(settings.height, settings.width);
   CubeWriter truth(settings.output / "truth.fits", settings.stamp_size, settings.count);
   std::map<std::string, std::vector<double>> columns;
@@ -171,6 +182,8 @@ void write_field(const SimulateSettings& settings, int threads) {
         columns["Y_IMAGE"].push_back(object.y);
         columns["SNR"].push_back(object.snr);
         columns["FLUX"].push_back(object.flux);
+        columns["TRUE_G1"].push_back(settings.shear);
+        columns["TRUE_G2"].push_back(0);
       });
   truth.add_table("OBJECTS", settings.count, {{"SNR", columns["SNR"]}});
   truth.finish();
@@ -184,8 +197,9 @@ void write_field(const SimulateSettings& settings, int threads) {
   catalog.finish();
   io::write_all(settings.output / "run.toml",
                 fmt::format("image = \"image.fits\"\ncatalog = \"catalog.fits\"\npsf = "
-                            "\"field.psf\"\nstamp-size = {}\n",
-                            std::min(settings.stamp_size, kLargestWindow)));
+                            "\"field.psf\"\nstamp-size = {}\n{}",
+                            std::min(settings.stamp_size, kLargestWindow),
+                            settings.shear == 0 ? "" : kShearOptions));
 }
 
 }  // namespace
@@ -200,6 +214,12 @@ Outcome simulate(const parallel::World& world, const SimulateSettings& settings)
     if (!settings.sources.psf.empty() && settings.kind == "field")
       throw InputError(settings.sources.psf,
                        "a field is drawn with a PSF of its own; use --kind stamps");
+    if (settings.kind != "field" && (settings.shear != 0 || settings.spacing > 0))
+      throw InputError("shear and spacing need --kind field");
+    if (const Index side = settings.spacing;
+        side > 0 && (settings.width / side) * (settings.height / side) < settings.count) {
+      throw InputError("the field is too small for so many objects at that spacing");
+    }
     std::error_code error;
     create_directories(settings.output, error);
     if (error) throw InputError(settings.output, "cannot be made: " + error.message());

@@ -162,13 +162,16 @@ Image regular_galaxy(Random& random, const Grid& grid, double radius) {
 
 }  // namespace
 
-Sky Sky::galaxy(Random& random, Index size, double row, double col, double radius, bool regular) {
+Sky Sky::galaxy(Random& random, Index size, double row, double col, double radius, bool regular,
+                const Lens& lens) {
   Image fine = Image::Zero(2 * size, 2 * size);
   const auto side = static_cast<Index>((18 * radius + 8) / kStep);
   const Box box =
       Box::around(std::lround(row / kStep), std::lround(col / kStep), side, side) & Box::of(fine);
-  const Grid grid{axis(box.rows, kStep * static_cast<double>(box.top) - row, kStep),
-                  axis(box.cols, kStep * static_cast<double>(box.left) - col, kStep)};
+  const double stretch = std::sqrt((1 + lens.g1) / (1 - lens.g1));
+  const Grid grid{
+      axis(box.rows, kStep * static_cast<double>(box.top) - row, kStep) * narrow(stretch),
+      axis(box.cols, kStep * static_cast<double>(box.left) - col, kStep) / narrow(stretch)};
   const auto fade = [&](const Eigen::ArrayXf& offset) -> Eigen::ArrayXf {  // No square edges.
     return (1 -
             (offset * narrow(2 / (kStep * static_cast<double>(side)))).square().square().square())
@@ -176,11 +179,13 @@ Sky Sky::galaxy(Random& random, Index size, double row, double col, double radiu
         .square();
   };
   const auto draw = regular ? regular_galaxy : random.chance(0.2) ? elliptical_galaxy : disc_galaxy;
-  const Image light = draw(random, grid, radius);
+  const Image light = lens.turned ? Image(draw(random, {grid.x, -grid.y}, radius).transpose())
+                                  : draw(random, grid, radius);
   crop(fine, box) = normalised(light * outer(fade(grid.y), fade(grid.x)));
 
   Sky sky = within_band(fine, size);
-  if (!regular && random.chance(0.2)) {  // Not every galaxy has structure down to the pixel.
+  // Not every galaxy has structure down to the pixel. A round blur would dilute a shear, though.
+  if (!regular && lens.g1 == 0 && random.chance(0.2)) {
     sky.spectrum *= math::frequencies(size, size).gaussian(random.uniform(0.2, 1));
   }
   return sky;

@@ -1,8 +1,23 @@
 #include "cutout.hpp"
 
+#include "skysharp/math/statistics.hpp"
 #include "skysharp/survey/psf_model.hpp"
 
 namespace skysharp::survey {
+namespace {
+
+/// A bright galaxy's wings raise the blank sky too, but they fall off towards the corners.
+bool may_be_wings(const Image& pixels, const NoiseEstimate& estimate) {
+  constexpr float kLeastInCorners = 0.6F;
+  const Index side = std::min(pixels.rows(), pixels.cols()) / 5;
+  Image corners(side, 4 * side);
+  corners << pixels.topLeftCorner(side, side), pixels.topRightCorner(side, side),
+      pixels.bottomLeftCorner(side, side), pixels.bottomRightCorner(side, side);
+  const float error = estimate.noise.large_scale_sigma() / static_cast<float>(2 * side);
+  return math::median(corners) < kLeastInCorners * estimate.sky + 2 * error;
+}
+
+}  // namespace
 
 bool set_psf(Cutout& cutout, Image psf) {
   const bool usable = normalise_psf(psf);
@@ -25,6 +40,7 @@ bool set_noise(Cutout& cutout, Noise noise) {
 float subtract_pedestal(Image& pixels, const NoiseEstimate& estimate) {
   const float least_sigmas = estimate.blank_share > 0.5 ? 0.3F : 5;
   if (!(std::abs(estimate.sky) > least_sigmas * estimate.noise.sigma)) return 0;
+  if (estimate.sky > 0 && may_be_wings(pixels, estimate)) return 0;
   pixels -= estimate.sky;
   return estimate.sky;
 }

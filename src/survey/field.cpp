@@ -47,13 +47,15 @@ std::unique_ptr<Field> open_field(const FieldSettings& settings) {
   }
   if (settings.psf.empty() && settings.meds.empty())
     throw InputError(settings.pixels(), "needs --psf");
+  if (!settings.noise_stamps.empty() && (settings.stamps.empty() || !settings.needs_second_noise))
+    throw InputError(settings.noise_stamps, "--noise-stamps needs --stamps and --shear");
   if (!settings.image.empty()) return open_image_field(settings);
 
   FieldSettings given = settings;
   FieldSettings defaults;
   const Options unchanged = defaults.options();
   for (std::size_t i = 0; const Option& option : given.options()) {
-    constexpr std::array kForStamps{"stamps", "meds", "psf", "psf-sampling", "sky"};
+    constexpr std::array kForStamps{"stamps", "noise-stamps", "meds", "psf", "psf-sampling", "sky"};
     if (to_toml(option) != to_toml(unchanged[i++]) &&
         std::ranges::count(kForStamps, option.name) == 0) {
       throw InputError(settings.pixels(), "--" + option.name + " applies only to --image");

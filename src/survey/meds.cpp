@@ -26,6 +26,7 @@ class Meds final : public SequentialField {
         weights_(optional_hdu("weight_cutouts")),
         segments_(optional_hdu("seg_cutouts")),
         masks_(optional_hdu("bmask_cutouts")),
+        noise_(settings.needs_second_noise ? optional_hdu("noise_cutouts") : std::nullopt),
         ids_(integers({"id", "number"})),
         counts_(integers({"ncutout"})),
         sides_(integers({"box_size"})),
@@ -50,22 +51,27 @@ class Meds final : public SequentialField {
   }
 
   Cutter read(std::size_t unit) override {
-    std::map<std::int64_t, std::pair<Tile, Image>> cutouts;
+    std::map<std::int64_t, std::tuple<Tile, Image, Image>> cutouts;
     for (const Entry& entry : entries(unit)) {
       const Index side = sides_[entry.row];
       if (counts_[entry.row] < 1 || !holds(images_, starts_[entry.row], side, side)) continue;
-      cutouts[entry.row] = {read_tile(entry.row), read_psf(entry)};
+      cutouts[entry.row] = {read_tile(entry.row), read_psf(entry), read_noise(entry.row)};
     }
     return [cutouts = std::move(cutouts), estimate_sky = estimate_sky_](const Entry& entry) {
       const auto found = cutouts.find(entry.row);
       if (found == cutouts.end()) return Cutout{.flags = bit(Flag::no_data)};
-      auto [tile, psf] = found->second;
+      auto [tile, psf, noise] = found->second;
       if (!lies_on(tile.box, {entry.x, entry.y})) return Cutout{.flags = bit(Flag::off_image)};
       tile.unit = rescale(tile.pixels);
       tile.noise = estimate_noise(tile.pixels);
       const float pedestal = estimate_sky ? subtract_pedestal(tile.pixels, tile.noise) : 0;
       Cutout cutout = extract(tile, entry, {}, std::move(psf));
       cutout.sky = pedestal * tile.unit;
+      if (noise.size() > 0) {
+        const Box window = cutout.window.placed_in({cutout.top, cutout.left});
+        cutout.second_noise =
+            cut(noise, window.within(tile.box), kMissing) * static_cast<float>(1 / tile.unit);
+      }
       return cutout;
     };
   }
@@ -142,6 +148,10 @@ class Meds final : public SequentialField {
     return tile;
   }
 
+  [[nodiscard]] Image read_noise(std::int64_t row) const {
+    return noise_ ? read_flat<float>(*noise_, starts_[row], sides_[row], sides_[row]) : Image();
+  }
+
   [[nodiscard]] Image read_psf(const Entry& entry) const {
     if (psf_model_) return psf_model_->at(std::array{entry.x, entry.y});
     if (!holds(*psfs_, psf_starts_[entry.row], psf_rows_[entry.row], psf_cols_[entry.row]))
@@ -157,6 +167,7 @@ class Meds final : public SequentialField {
   std::optional<io::FitsHdu> weights_;
   std::optional<io::FitsHdu> segments_;
   std::optional<io::FitsHdu> masks_;
+  std::optional<io::FitsHdu> noise_;
   std::optional<io::FitsHdu> psfs_;
   std::optional<PsfModel> psf_model_;
   Integers ids_;

@@ -7,6 +7,8 @@ Options FieldSettings::options() {
       {"image", &image, "A FITS image; image.fits[*] is all of its CCDs"},
       {"stamps", &stamps, "A FITS or npy cube of ready-cut stamps, in place of an image"},
       {"meds", &meds, "A MEDS file, in place of an image"},
+      {"noise-stamps", &noise_stamps,
+       "For --shear: a second realisation of each stamp's noise, in place of a drawn one"},
       {"weight", &weight, "The image's weight map"},
       Option{"weight-type", &weight_type, "What the weight map holds"}.one_of(
           {"invvar", "variance", "rms", "relative", "none"}),

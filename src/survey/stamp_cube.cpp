@@ -5,6 +5,7 @@
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/io/cube.hpp"
+#include "skysharp/math/statistics.hpp"
 #include "skysharp/survey/noise.hpp"
 #include "skysharp/survey/psf_model.hpp"
 #include "skysharp/survey/stamp.hpp"
@@ -63,6 +64,11 @@ class StampCube final : public SequentialField {
     if (Image only = psfs_.read(0); psfs_.planes == 1 && !normalise_psf(only)) {
       throw InputError(psfs_.name, "the PSF is empty, negative or not finite");
     }
+    if (settings.noise_stamps.empty()) return;
+    noise_ = io::open_cube(io::Location::parse(settings.noise_stamps));
+    if (noise_->planes != stamps_.planes || noise_->rows != stamps_.rows ||
+        noise_->cols != stamps_.cols)
+      throw InputError(noise_->name, "does not have the shape of " + stamps_.name);
   }
 
   [[nodiscard]] Box stamp() const override { return {0, 0, stamps_.rows, stamps_.cols}; }
@@ -71,15 +77,41 @@ class StampCube final : public SequentialField {
     const std::vector<Entry> run = entries(unit);
     std::vector<Image> stamps;
     std::vector<Image> psfs;
+    std::vector<Image> noises;
     for (const Entry& entry : run) {
       stamps.push_back(stamps_.read(entry.row));
+      if (noise_) noises.push_back(noise_->read(entry.row));
       if (psfs_.planes > 1 || psfs.empty()) psfs.push_back(psfs_.read(entry.row % psfs_.planes));
     }
-    return [stamps = std::move(stamps), psfs = std::move(psfs), first = run.front().row,
-            step = psf_sampling_, sky = estimate_sky_](const Entry& entry) {
-      const std::size_t i = entry.row - first;
-      return prepare_stamp(stamps[i], resample_psf(psfs[i % psfs.size()], step), sky);
-    };
+    return
+        [stamps = std::move(stamps), psfs = std::move(psfs), noises = std::move(noises),
+         first = run.front().row, step = psf_sampling_, sky = estimate_sky_](const Entry& entry) {
+          const std::size_t i = entry.row - first;
+          Cutout cutout = prepare_stamp(stamps[i], resample_psf(psfs[i % psfs.size()], step), sky);
+          if (!noises.empty())
+            cutout.second_noise = noises[i] * static_cast<float>(1 / cutout.unit);
+          return cutout;
+        };
+  }
+
+  /// Noise of another level would bias the shear unseen.
+  std::vector<std::string> check() override {
+    constexpr float kWrongLevel = 1.2F;
+    if (!noise_) return {};
+    Image ratios(1, std::min<std::int64_t>(size(), 16));
+    for (Index i = 0; i < ratios.size(); ++i) {
+      const std::int64_t plane = i * size() / ratios.size();
+      const Image second = noise_->read(plane);
+      const Image first = stamps_.read(plane);
+      if ((first == second).all() && largest_magnitude(first) > 0)
+        throw InputError(noise_->name, "repeats the stamps, and must hold noise alone");
+      ratios(i) = wavelet_sigma(second) / wavelet_sigma(first);
+    }
+    if (const float ratio = math::median(ratios); ratio > kWrongLevel || ratio < 1 / kWrongLevel) {
+      throw InputError(noise_->name,
+                       fmt::format("its noise is {:.3g} times that of {}", ratio, stamps_.name));
+    }
+    return {};
   }
 
  private:
@@ -88,6 +120,7 @@ class StampCube final : public SequentialField {
 
   io::Cube stamps_;
   io::Cube psfs_;
+  std::optional<io::Cube> noise_;
   double psf_sampling_;
   bool estimate_sky_;
 };

@@ -53,7 +53,7 @@ TEST(Shear, TurnsAndReflectsWithTheFrame) {
 
 TEST(Flux, FollowsTheDataWhenTheRestorationIsWrong) {
   const Image data = 5000 * Blob{16, 16, 1.5}.draw(32);
-  EXPECT_NEAR(measure::aperture_flux(data, 6500 * Blob{16, 16, 2}.draw(32), 6500), 5000, 30);
+  EXPECT_NEAR(measure::aperture_flux(data, 6500 * Blob{16, 16, 2}.draw(32), 6500).value, 5000, 30);
 }
 
 }  // namespace

@@ -56,16 +56,11 @@ TEST_F(Evaluate, RanksMethodsInEachBinOfTrueSnr) {
   }
 
   write_cube("short.fits", {noise(64, 64)});
-  for (const auto& [arguments, cause] :
-       {std::pair(command + " --output errors.csv", "--overwrite"),
-        {command + " --output net.h5 --overwrite", "also an input"},
-        {command + " 50", "must rise"},
-        {"evaluate net.h5", "needs --truth"},
-        {"evaluate net.h5 --truth short.fits", "60 objects are not the 1"}}) {
-    const Finished finished = skysharp(arguments);
-    EXPECT_EQ(finished.status, 2) << arguments;
-    EXPECT_THAT(finished.output, HasSubstr(cause));
-  }
+  expect_refusal(command + " --output errors.csv", "--overwrite");
+  expect_refusal(command + " --output net.h5 --overwrite", "also an input");
+  expect_refusal(command + " 50", "must rise");
+  expect_refusal("evaluate net.h5", "needs --truth");
+  expect_refusal("evaluate net.h5 --truth short.fits", "60 objects are not the 1");
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ enum class Flag : std::uint8_t {
   no_centroid,
   no_shape,
   not_converged,
+  untrusted,
 };
 
 using Flags = std::uint32_t;
@@ -60,7 +61,8 @@ inline constexpr std::array kFlagMeanings{
     FlagMeaning{"no_centroid", "no centroid, size or shape: no clear peak of light"},
     FlagMeaning{"no_shape", "no ellipticity: it is unresolved, or KSB failed"},
     FlagMeaning{"not_converged", "an iterative method reached its limit of iterations"},
+    FlagMeaning{"untrusted", "the data do not support the restoration"},
 };
-static_assert(kFlagMeanings.size() == static_cast<std::size_t>(Flag::not_converged) + 1);
+static_assert(kFlagMeanings.size() == static_cast<std::size_t>(Flag::untrusted) + 1);
 
 }  // namespace skysharp

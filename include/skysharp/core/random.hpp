@@ -18,6 +18,7 @@ enum class Purpose : std::uint8_t {
   position,
   sky_noise,
   filling,
+  second_noise,
 };
 
 /// A stream of random numbers fixed by its key alone, so that no result depends on which thread

@@ -7,6 +7,9 @@ namespace skysharp::math {
 
 Image white_noise(Random& random, Index rows, Index cols);
 
+/// Gives white noise of unit variance that noise's level and correlations, as if periodic.
+Image coloured(const Image& white, const Noise& noise);
+
 /// A periodic realisation of that noise. `cols` must be even.
 Image draw_noise(Random& random, Index rows, Index cols, const Noise& noise);
 

@@ -29,6 +29,16 @@ struct Shape {
 /// weight runs off the image.
 std::optional<Shape> adaptive_shape(const ImageView& image, Aperture start);
 
+/// The sums of image x weight x 1, r^2 and r^4.
+struct RadialMoments {
+  double flux, r2, r4;
+};
+RadialMoments radial_moments(const ImageView& image, const Aperture& aperture);
+
+/// The weighted mean of xx - yy + 2 i xy over the weight's variance, with no correction for a PSF
+/// or for the weight. Its modulus is limited to 1. The weighted flux must be positive.
+std::complex<double> weighted_ellipticity(const ImageView& image, const Aperture& aperture);
+
 /// The reduced shear g1 + i g2 by Kaiser, Squires and Broadhurst (1995), with the full
 /// polarisability tensor, of an object seen through a round Gaussian PSF. Empty if the object is
 /// unresolved or the estimate reaches 1.

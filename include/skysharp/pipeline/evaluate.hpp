@@ -10,6 +10,10 @@ struct EvaluateSettings {
   std::vector<Path> inputs;
   Path truth;
   std::vector<std::int64_t> snr_edges{10, 30, 50, 70, 90, 150, 300, 1000};
+  bool shear = false;
+  std::string select;
+  std::string weight_column;
+  double half_weight_snr = 0;
   Path output;
   bool overwrite = false;
 

@@ -27,6 +27,7 @@ struct RunSettings {
   double target_fwhm = 1.4;
   std::int64_t stamp_size = 64;
   bool save_stamps = true;
+  bool shear = false;
   std::vector<std::string> copy_columns;
   Path mosaic;
 

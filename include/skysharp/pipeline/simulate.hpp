@@ -19,6 +19,8 @@ struct SimulateSettings {
   double snr_min = 15;
   double snr_max = 500;
   SourceSettings sources;
+  double shear = 0;
+  std::int64_t spacing = 0;
   std::int64_t seed = 1;
   std::int64_t threads = 0;
   bool overwrite = false;

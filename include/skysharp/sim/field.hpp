@@ -19,6 +19,10 @@ class Field {
     double fwhm = 0;
     bool space = false;
     std::int64_t seed = 0;
+    /// If not 0, objects 2i and 2i + 1 are one galaxy a quarter turn apart, under this shear g1.
+    double shear = 0;
+    /// If not 0, objects are not scattered, but fill square cells of this side row by row.
+    Index spacing = 0;
   };
 
   struct Object {

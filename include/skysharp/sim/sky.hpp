@@ -5,6 +5,12 @@
 
 namespace skysharp::sim {
 
+/// What is done to a galaxy as it is drawn: a quarter turn or none, and then a shear along x.
+struct Lens {
+  bool turned = false;
+  double g1 = 0;
+};
+
 /// A square, periodic piece of sky of even size, within the pixel grid's band of frequencies.
 /// Positions are zero-based pixels.
 struct Sky {
@@ -18,7 +24,7 @@ struct Sky {
   /// have a bulge, a bar, arms, clumps and knots. A `regular` one is only a bulge, with or without
   /// a disc.
   static Sky galaxy(Random& random, Index size, double row, double col, double radius,
-                    bool regular = false);
+                    bool regular = false, const Lens& lens = {});
 
   [[nodiscard]] Image through(const ImageView& psf) const;
   /// What a perfect restoration gives.

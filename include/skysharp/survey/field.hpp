@@ -36,8 +36,9 @@ struct Entry {
 struct Cutout {
   Flags flags = 0;
   Observation observation{};
-  Box window{};     ///< covers the object's significant light
-  Box light{};      ///< that light without a margin; empty for a ready-cut stamp
+  Image second_noise{};  ///< another realisation of the observation's noise, if the input has one
+  Box window{};          ///< covers the object's significant light
+  Box light{};           ///< that light without a margin; empty for a ready-cut stamp
   Image support{};  ///< over the window: 1 on that light, fading to 0; empty for a ready-cut stamp
   bool ready_cut = false;
   /// The observation's first pixel, in those of the field.

@@ -12,6 +12,7 @@ struct FieldSettings {
   Path image;
   Path stamps;
   Path meds;
+  Path noise_stamps;
 
   Path weight;
   std::string weight_type = "none";
@@ -42,6 +43,8 @@ struct FieldSettings {
 
   /// Why the field is already known to be unreadable, if it is.
   std::string fault;
+  /// Whether to read the second noise field, where the inputs have one.
+  bool needs_second_noise = false;
 
   Options options();
   /// The image, cube or MEDS file.

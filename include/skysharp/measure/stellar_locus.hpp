@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace skysharp::measure {
+
+/// A fainter object's size is too noisy to show that it is a star.
+inline constexpr float kFaintestStar = 50;
+
+struct StarCandidate {
+  float size_ratio;  ///< its size in the data over that of the PSF model
+  float snr;
+};
+
+struct StellarLocus {
+  std::int64_t stars = 0;                                        ///< 0 if none stand out
+  double size_ratio = std::numeric_limits<double>::quiet_NaN();  ///< their median
+};
+
+/// Finds a field's stars without trusting its PSF model: they are a crowd of one size, with little
+/// that is smaller, and significantly fewer objects that are slightly larger. Failing
+/// that, they are the objects that are smaller than the model.
+StellarLocus find_stars(const std::vector<StarCandidate>& candidates);
+
+}  // namespace skysharp::measure

@@ -1,0 +1,59 @@
+#include "uncertainties.hpp"
+
+#include <string_view>
+
+#include "skysharp/measure/uncertainty.hpp"
+
+namespace skysharp::pipeline {
+namespace {
+
+/// The Tikhonov filters whose noise best predicts the methods' scatter, as multiples of SURE's
+/// lambda. A size draws on finer detail than an ellipticity.
+constexpr float kSizeLambda = 0.1F;
+constexpr float kShapeLambda = 10;
+
+struct MethodCalibration {
+  std::string_view method;
+  measure::Calibration size;
+  measure::Calibration shape;
+};
+
+/// Fitted to the scatter over repeated noise draws, as docs/shear.md describes. A method that is
+/// not listed takes the first.
+constexpr std::array kCalibrations{
+    MethodCalibration{"tikhonet", {1.10, 0.86, 0.20}, {1.50, 0.74, 0.13}},
+    MethodCalibration{"sharpnet", {0.99, 1.30, 0.22}, {1.23, 0.87, 0.12}},
+    MethodCalibration{"tikhonov", {1.11, 1.05, 0.50}, {1.57, 0.57, 0.11}},
+};
+
+const MethodCalibration& calibration_of(std::string_view method) {
+  const auto* found = std::ranges::find(kCalibrations, method, &MethodCalibration::method);
+  return found == kCalibrations.end() ? kCalibrations.front() : *found;
+}
+
+}  // namespace
+
+void measure_errors(const methods::Method& method, const methods::Problem& problem,
+                    const Image& restored, const measure::Shape& shape, double target_sigma,
+                    Row& row) {
+  const math::Frequencies& frequencies = problem.frequencies();
+  const float lambda = problem.sure_lambda(methods::Penalty::smooth, methods::kCaution);
+  const auto response = [&](float multiple) {
+    const Image gain = problem.filter(methods::Penalty::smooth, multiple * lambda).gain;
+    const Image passed = gain * problem.psf_power();
+    measure::LinearResponse linear{frequencies, passed / frequencies.target, passed * gain};
+    if (const double wider = target_sigma * target_sigma - kTargetSigma * kTargetSigma; wider > 0)
+      linear.noise_power *= frequencies.gaussian(std::sqrt(2 * wider));
+    return linear;
+  };
+  const MethodCalibration& calibration = calibration_of(method.name);
+  row.size_error = static_cast<float>(
+      measure::size_error(restored, shape, response(kSizeLambda), calibration.size));
+  if (std::isnan(row.g1)) return;
+  const Eigen::Array2d errors = measure::shear_error(restored, shape, {row.g1, row.g2},
+                                                     response(kShapeLambda), calibration.shape);
+  row.g1_error = static_cast<float>(errors[0]);
+  row.g2_error = static_cast<float>(errors[1]);
+}
+
+}  // namespace skysharp::pipeline
