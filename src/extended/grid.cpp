@@ -1,5 +1,6 @@
 #include "grid.hpp"
 
+#include <array>
 #include <numeric>
 
 namespace skysharp::extended {
@@ -63,6 +64,11 @@ Box Grid::slab(int rank) const {
 
 void Grid::in_parallel(Index count, const std::function<void(Index)>& action) const {
 #pragma omp parallel for num_threads(threads_) schedule(static)
+  for (Index i = 0; i < count; ++i) action(i);
+}
+
+void Grid::in_any_order(Index count, const std::function<void(Index)>& action) const {
+#pragma omp parallel for num_threads(threads_) schedule(dynamic)
   for (Index i = 0; i < count; ++i) action(i);
 }
 
@@ -184,6 +190,32 @@ Image Grid::frequencies() const {
     radius.row(k) = (down.square() + across * across).sqrt();
   }
   return radius;
+}
+
+Image Grid::circular_mean(const Image& values) const {
+  constexpr int kRingsPerCycle = 256;
+  struct Tally {
+    float sum;
+    float count;
+  };
+  using Rings = std::array<Tally, 3 * kRingsPerCycle / 4>;
+  Image result = frequencies() * kRingsPerCycle + 0.5F;
+  std::vector<Rings> by_line(line_count_);
+  in_parallel(line_count_, [&](Index k) {
+    for (Index i = 0; i < values.cols(); ++i) {
+      Tally& ring = by_line[k][static_cast<int>(result(k, i))];
+      ring = {ring.sum + values(k, i), ring.count + 1};
+    }
+  });
+  Rings all{};
+  for (const Rings& rings : team_.join(by_line)) {
+    for (std::size_t i = 0; i < all.size(); ++i)
+      all[i] = {all[i].sum + rings[i].sum, all[i].count + rings[i].count};
+  }
+  return result.unaryExpr([&](float radius) {
+    const Tally& ring = all[static_cast<int>(radius)];
+    return ring.sum / ring.count;
+  });
 }
 
 void Grid::collect(const Image& image,

@@ -54,6 +54,8 @@ class Grid {
 
   /// Calls action(0) to action(count - 1) on the threads. It must not throw.
   void in_parallel(Index count, const std::function<void(Index)>& action) const;
+  /// The same, for actions of unequal cost.
+  void in_any_order(Index count, const std::function<void(Index)>& action) const;
   void each_row(const std::function<void(Index)>& action) const;
 
   /// Calls action(i) for each pixel of the slab, on threads and in vector lanes.
@@ -90,6 +92,15 @@ class Grid {
   [[nodiscard]] Image kernel(const Spectrum& spectrum, const Box& size) const;
   /// |f| in cycles per pixel, in the shape of a Spectrum.
   [[nodiscard]] Image frequencies() const;
+  /// Replaces real values, in the shape of a Spectrum, by their mean in narrow rings of |f|.
+  [[nodiscard]] Image circular_mean(const Image& values) const;
+  /// Evaluates an expression of spectra on the threads.
+  template <class Expression>
+  [[nodiscard]] Spectrum lines(const Expression& expression) const {
+    Spectrum result(expression.rows(), expression.cols());
+    in_parallel(result.rows(), [&](Index k) { result.row(k) = expression.row(k); });
+    return result;
+  }
 
   /// `out` may be `image` itself.
   void convolve(const Image& image, const Spectrum& transfer, Image& out) const {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "problem.hpp"
+#include "significance.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/text.hpp"
 
@@ -21,6 +22,10 @@ struct Method {
 constexpr std::array kMethods{
     Method{"auto", restore_auto, true, 16, 0},
     Method{"rl", restore_rl, true, 8, 0},
+    Method{"awmle", restore_awmle, true, 18, 0},
+    Method{"acmle", restore_acmle, false, 40, 0},
+    Method{"mistral", restore_mistral, true, 18, 0},
+    Method{"idac", restore_idac, false, 16, 3},
 };
 
 const Method& method_of(const Settings& settings) {
@@ -58,8 +63,8 @@ Options Settings::options() {
        "finest, with commas between"},
       {"scales",
        &scales,
-       "awmle, acmle: the scales besides the coarse remainder; 0 lets the method choose",
-       {0, 6}},
+       "awmle, acmle: the scales besides the coarse remainder",
+       {1, 5}},
       {"window", &window, "awmle, acmle: the odd side of the masks' window", {3, 31}, "pixel"},
       {"alpha", &alpha, "awmle, acmle: the exponent of the correlation mask", {0.1, 100}},
       {"angles", &angles, "acmle: the angles at the coarsest scale, a multiple of 4", {8, 64}},
@@ -74,6 +79,7 @@ Options Settings::options() {
        "mistral: the gradient above which the prior is linear; 0 chooses it from the noise",
        {0, 1e30},
        "image units"},
+      {"psf-error", &psf_error, "mistral: the relative error of a single calibrator's transfer function", {0.001, 10}},
       {"cutoff",
        &cutoff,
        "idac: the telescope's cut-off frequency; 0 finds it from the PSF",
@@ -89,6 +95,7 @@ bool Settings::distributed() const { return method_of(*this).distributed; }
 void Settings::check() const {
   if (sky != "auto" && !(std::abs(sky_level().value_or(NAN)) < 1e30))
     throw InputError(fmt::format("sky must be a number or auto, not '{}'", sky));
+  parse_significance(significance, scales);
   if (window % 2 == 0) throw InputError(fmt::format("window must be odd, not {}", window));
   if (angles % 4 != 0)
     throw InputError(fmt::format("angles must be a multiple of 4, not {}", angles));

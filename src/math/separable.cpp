@@ -29,7 +29,7 @@ void Separable::apply(const std::function<const float*(Index)>& row_at, Index co
   padded.resize(cols + 2 * margin);
   float* const line = padded.data() + margin;
   pass(row_at, line);
-  for (Index i = 0; i < margin; ++i) {
+  for (Index i = 0; i < margin; ++i) {  // Outwards, so that the reach may exceed the row.
     line[-1 - i] = line[cols - 1 - i];
     line[cols + i] = line[i];
   }

@@ -23,13 +23,14 @@ struct Settings {
   std::int64_t iterations = 0;
   bool fixed_psf = false;
   std::string significance = "sigma";
-  std::int64_t scales = 0;
+  std::int64_t scales = 3;
   std::int64_t window = 5;
   double alpha = 24.5;
   std::int64_t angles = 16;
   std::string finest = "curvelets";
   double mu = 0;
   double delta = 0;
+  double psf_error = 0.25;
   double cutoff = 0;
 
   Options options();

@@ -7,6 +7,17 @@
 
 namespace skysharp::pipeline {
 
+struct PlanetSettings {
+  std::int64_t size = 512;
+  std::int64_t frames = 2;
+  double strehl = 0.53;
+  double calibrator_strehl = 0;
+  double read_noise = 10;
+  double gain = 0;
+
+  Options options();
+};
+
 struct SimulateSettings {
   Path output;
   std::string kind = "field";
@@ -21,6 +32,7 @@ struct SimulateSettings {
   SourceSettings sources;
   double shear = 0;
   std::int64_t spacing = 0;
+  PlanetSettings planet;
   std::int64_t seed = 1;
   std::int64_t threads = 0;
   bool overwrite = false;
@@ -28,7 +40,7 @@ struct SimulateSettings {
   Options options();
 };
 
-/// Writes simulated inputs for `run`, with their truth and a run.toml, into a folder.
+/// Writes simulated inputs for `run` or `restore`, with their truth and a run.toml, into a folder.
 Outcome simulate(const parallel::World& world, const SimulateSettings& settings);
 
 }  // namespace skysharp::pipeline

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "lucy.hpp"
+#include "significance.hpp"
+
+namespace skysharp::extended {
+
+/// One of the restorations that run side by side: one of the mean of the frames, or for the
+/// correlation mask, one of each half.
+struct Strand {
+  Strand(const Grid& grid, const Stack& stack, const Image& psf)
+      : data(stack), lucy(grid, stack, psf), variance(grid.blank()) {}
+
+  /// The data, with the model in the gaps and the margin.
+  [[nodiscard]] Image filled(const Grid& grid) const {
+    return grid.map([&](Index i) { return lucy.model(i) + lucy.excess(i); });
+  }
+
+  const Stack& data;
+  Lucy lucy;
+  Image variance;  ///< of the noise in each pixel
+};
+
+/// Replaces each strand's `lucy.excess`, the data less the model, by its significant part.
+using Sieve = std::function<void(std::vector<Strand>& strands)>;
+
+/// The mask of each scale, the finest first.
+std::vector<Significance> masks_of(const Settings& settings);
+
+/// Eqs. 3 and 5: Richardson-Lucy on the residuals that the sieve lets through.
+Image restore_multiscale(Problem& problem, const Sieve& sieve);
+
+}  // namespace skysharp::extended
