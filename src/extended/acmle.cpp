@@ -9,7 +9,9 @@ using math::Curvelets;
 /// The pixels at which a wedge's coefficients lie.
 Image sample(const Image& image, const Curvelets::Wedge& wedge) {
   const auto positions = [](Index count, Index size) {
-    return axis(count, 0, static_cast<double>(size) / static_cast<double>(count)).cast<int>().eval();
+    return axis(count, 0, static_cast<double>(size) / static_cast<double>(count))
+        .cast<int>()
+        .eval();
   };
   return image(positions(wedge.rows, image.rows()), positions(wedge.cols, image.cols()));
 }
@@ -29,7 +31,8 @@ class CurveletSieve {
     if (data_masks_.empty()) judge_data(strands);
     std::vector<Curvelets::Coefficients> objects;
     if (strands.size() == 2) {
-      for (const Strand& strand : strands) objects.push_back(transform_.forward(strand.lucy.object));
+      for (const Strand& strand : strands)
+        objects.push_back(transform_.forward(strand.lucy.object));
     }
     for (std::size_t k = 0; k < strands.size(); ++k) {
       Strand& strand = strands[k];
@@ -39,7 +42,8 @@ class CurveletSieve {
         const Curvelets::Wedge& wedge = transform_.wedges()[index];
         const Significance kind = masks_[wedge.scale];
         if (kind == Significance::sigma) {
-          residual[index] *= data_masks_[k][index] * sigma_mask(residual[index], wedge, strand.variance, kResidualFloor);
+          residual[index] *= data_masks_[k][index] *
+                             sigma_mask(residual[index], wedge, strand.variance, kResidualFloor);
         }
         if (kind == Significance::correlation)
           residual[index] *= correlation_mask(objects[0][index], objects[1][index]);
@@ -54,13 +58,15 @@ class CurveletSieve {
       const Curvelets::Coefficients data = transform_.forward(strand.filled(grid_));
       std::vector<Image>& masks = data_masks_.emplace_back(data.size());
       grid_.in_any_order(std::ssize(data), [&](Index index) {
-        masks[index] = sigma_mask(data[index], transform_.wedges()[index], strand.variance, kDataFloor);
+        masks[index] =
+            sigma_mask(data[index], transform_.wedges()[index], strand.variance, kDataFloor);
       });
     }
   }
 
   [[nodiscard]] Image sigma_mask(const math::ComplexImage& coefficients,
-                                 const Curvelets::Wedge& wedge, const Image& variance, float floor) const {
+                                 const Curvelets::Wedge& wedge, const Image& variance,
+                                 float floor) const {
     Image mask = window_.apply(coefficients.abs2());
     // A curvelet gathers noise from its whole length.
     const Image local = window_.apply(sample(variance, wedge));
@@ -89,6 +95,8 @@ class CurveletSieve {
 
 }  // namespace
 
-Image restore_acmle(Problem& problem) { return restore_multiscale(problem, CurveletSieve(problem)); }
+Image restore_acmle(Problem& problem) {
+  return restore_multiscale(problem, CurveletSieve(problem));
+}
 
 }  // namespace skysharp::extended

@@ -42,7 +42,8 @@ class StarletSieve {
     const bool correlates = strands.size() == 2;
     for (int scale = 0; scale < std::ssize(masks_); ++scale) {
       const Significance kind = masks_[scale];
-      for (int k = 0; correlates && k < 2; ++k) objects_[k].peel(grid_, strands[k].lucy.object, scale);
+      for (int k = 0; correlates && k < 2; ++k)
+        objects_[k].peel(grid_, strands[k].lucy.object, scale);
       if (kind == Significance::correlation) find_correlation_mask();
       for (std::size_t k = 0; k < strands.size(); ++k) {
         Image& residual = strands[k].lucy.excess;

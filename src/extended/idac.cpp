@@ -19,7 +19,9 @@ float find_cutoff(const Grid& grid, const Image& psf) {
 class ModulusError {
  public:
   explicit ModulusError(const Problem& problem)
-      : frame_(problem.grid.frame()), fft_(frame_.rows, frame_.cols), modulus_(frame_.rows, frame_.cols) {
+      : frame_(problem.grid.frame()),
+        fft_(frame_.rows, frame_.cols),
+        modulus_(frame_.rows, frame_.cols) {
     const float scale = 1 / (problem.unit * std::sqrt(static_cast<float>(frame_.area())));
     for (Index row = 0; row < frame_.rows; ++row) {
       for (Index col = 0; col < frame_.cols; ++col) {
@@ -72,11 +74,14 @@ class BlindFit {
       Spectrum pull = Spectrum::Zero(spectrum.rows(), spectrum.cols());
       for (std::size_t k = 0; k < frames_.size(); ++k) {  // E_conv
         Image misfit = grid_.inverse(grid_.lines(spectrum * transfers_[k]));
-        grid_.each([&](Index i) { misfit(i) = frames_[k].share(i) * (misfit(i) - frames_[k].pixels(i)); });
+        grid_.each(
+            [&](Index i) { misfit(i) = frames_[k].share(i) * (misfit(i) - frames_[k].pixels(i)); });
         pull = grid_.lines(pull + transfers_[k].conjugate() * grid_.transform(misfit));
       }
       Image gradient = grid_.inverse(grid_.lines(passband_ * pull));
-      grid_.each([&](Index i) { gradient(i) = each_frame * (gradient(i) + smaller(point(i), 0)); });  // E_im
+      grid_.each([&](Index i) {
+        gradient(i) = each_frame * (gradient(i) + smaller(point(i), 0));
+      });  // E_im
       if (modulus_) modulus_->add_gradient(point, each_frame, gradient);
       descent.advance(gradient, lengths);
       problem_.iterated(object);
@@ -95,7 +100,8 @@ class BlindFit {
       flux += psfs[k].sum() / static_cast<float>(psfs.size());
     }
     object *= flux;
-    for (std::size_t k = 0; k < frames_.size(); ++k) transfers_[k] = grid_.transfer(psfs[k] /= flux);
+    for (std::size_t k = 0; k < frames_.size(); ++k)
+      transfers_[k] = grid_.transfer(psfs[k] /= flux);
   }
 
   /// As Stack::misfit, for the mean of the frames.

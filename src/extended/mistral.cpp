@@ -46,7 +46,8 @@ Image restore_mistral(Problem& problem) {
     const PsfPrior prior = calibrator_prior(problem);
     Image psf = problem.psf;
     for (int round = 0; round < kRounds; ++round) {
-      PsfFit(problem.grid, fit.object).improve(psf, problem.data.pixels, fit.weights(), prior, kPsfSteps);
+      PsfFit(problem.grid, fit.object)
+          .improve(psf, problem.data.pixels, fit.weights(), prior, kPsfSteps);
       const float flux = psf.sum();
       psf /= flux;
       fit.object *= flux;
@@ -61,9 +62,10 @@ Image restore_mistral(Problem& problem) {
     fit.reweigh();
   }
   fit.converge();
-  problem.findings.notes.push_back(fmt::format("The prior has mu {:.3g} and delta {:.3g}.",
-                                               static_cast<double>(fit.prior.mu) / problem.unit / problem.unit,
-                                               fit.prior.delta * problem.unit));
+  problem.findings.notes.push_back(
+      fmt::format("The prior has mu {:.3g} and delta {:.3g}.",
+                  static_cast<double>(fit.prior.mu) / problem.unit / problem.unit,
+                  fit.prior.delta * problem.unit));
   return std::move(fit.object);
 }
 

@@ -21,8 +21,9 @@ Image restore_multiscale(Problem& problem, const Sieve& sieve) {
   Image mean;
   const auto object = [&]() -> Image& {
     if (strands.size() == 1) return strands[0].lucy.object;
-    return mean = grid.map(
-               [&](Index i) { return (strands[0].lucy.object(i) + strands[1].lucy.object(i)) / 2; });
+    return mean = grid.map([&](Index i) {
+      return (strands[0].lucy.object(i) + strands[1].lucy.object(i)) / 2;
+    });
   };
   for (Index done = 0; done < problem.iterations(kIterations); ++done) {
     std::vector<double> fluxes;
@@ -41,7 +42,8 @@ Image restore_multiscale(Problem& problem, const Sieve& sieve) {
     for (std::size_t k = 0; k < strands.size(); ++k) {
       Lucy& lucy = strands[k].lucy;
       grid.each([&](Index i) {
-        lucy.excess(i) = strands[k].data.share(i) * larger(lucy.excess(i) / lucy.denominator(i), -1);
+        lucy.excess(i) =
+            strands[k].data.share(i) * larger(lucy.excess(i) / lucy.denominator(i), -1);
       });
       lucy.update();
       lucy.conserve(fluxes[k]);

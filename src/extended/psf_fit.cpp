@@ -29,7 +29,8 @@ void PsfFit::improve(Image& psf, const Image& pixels, const Image& weights, cons
   const auto light = [&](Index i) { return object_(i) * object_(i); };
   const auto weight = static_cast<float>(grid_.sum([&](Index i) { return weights(i) * light(i); }) /
                                          (grid_.sum(light) + 1e-30));
-  const Image compliance = (weight * power_ + prior.stiffness + prior.negativity + 1e-20F).inverse();
+  const Image compliance =
+      (weight * power_ + prior.stiffness + prior.negativity + 1e-20F).inverse();
   // The preconditioner favours high frequencies, so it must not see the kernel's edge.
   const auto arch = [](Index count) {
     const double step = std::numbers::pi / static_cast<double>(count);
@@ -39,7 +40,9 @@ void PsfFit::improve(Image& psf, const Image& pixels, const Image& weights, cons
   psf += math::conjugate_gradients(
       [&](const Image& direction) { return slope(direction, 0); },
       [&](const Image& residual) {
-        return (taper * grid_.kernel(grid_.lines(compliance * grid_.transfer(taper * residual)), size)).eval();
+        return (taper *
+                grid_.kernel(grid_.lines(compliance * grid_.transfer(taper * residual)), size))
+            .eval();
       },
       -slope(psf, 1), steps);
 }

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "skysharp/math/statistics.hpp"
+
 namespace skysharp::extended {
 namespace {
 
@@ -13,19 +15,22 @@ constexpr double kLeastSky = 0.1;
 
 /// A PSF as a core and a halo.
 struct Anatomy {
-  explicit Anatomy(const Image& psf) : halo(psf) {
+  explicit Anatomy(const Image& psf) {
     Index peak_row = 0;
     Index peak_col = 0;
     const float peak = psf.maxCoeff(&peak_row, &peak_col);
     fwhm = 2 * std::sqrt(static_cast<float>((psf > peak / 2).count()) / std::numbers::pi_v<float>);
-    const float inner = 2.5F * fwhm;
-    const float outer = 5 * fwhm;
+    Image radius(psf.rows(), psf.cols());
     for (Index row = 0; row < psf.rows(); ++row) {
-      for (Index col = 0; col < psf.cols(); ++col) {
-        const auto radius = static_cast<float>(std::hypot(row - peak_row, col - peak_col));
-        halo(row, col) *= std::clamp((radius - inner) / (outer - inner), 0.F, 1.F);
-      }
+      for (Index col = 0; col < psf.cols(); ++col)
+        radius(row, col) = static_cast<float>(std::hypot(row - peak_row, col - peak_col)) / fwhm;
     }
+    // The core's rings fade between 2.5 and 5 FWHM. No sky shows the halo beneath them, which lies
+    // between zero and the level of the gaps between the first rings, so it is taken as half that.
+    const float gaps = math::quantile((radius >= 1.5F && radius < 3).select(psf, NAN), 0.1);
+    const float plateau = std::fmax(gaps, 0.F) / 2;
+    const Image outside = (radius / 2.5F - 1).max(0.F).min(1.F);
+    halo = outside * psf + (1 - outside) * psf.min(plateau);
     core = psf - halo;
   }
 
@@ -51,12 +56,14 @@ class DarkSky {
         halo_(grid_.transfer(psf.halo)),
         border_(Separable::box(std::clamp<Index>(std::lround(psf.fwhm), 1, 32))),
         free_level_(free_level),
+        frame_area_(grid_.sum([&](Index i) { return data_.share(i); })),
         glow_(grid_.blank()) {
     // At first, all but the bright parts is sky.
     grid_.convolve(fit.object, halo_, glow_);
     const Image smooth = data_.smoothed(grid_);
     const float typical = data_.typical(grid_, smooth);
     mark_object(grid_.map([&](Index i) { return smooth(i) > typical / 8 ? 1.F : 0.F; }));
+    bright_ = grid_.map([&](Index i) { return smooth(i) > typical / 3 ? 1.F : 0.F; });
   }
 
   /// Fits the model, and takes what stands above it by more than `tolerance` of the glow for part
@@ -68,7 +75,7 @@ class DarkSky {
         grid_.filter(grid_.map([&](Index i) { return data_.share(i) * residual(i); }), spline);
     mark_object(grid_.map([&](Index i) {
       const float limit = 4 * std::sqrt(excess_variance(i)) + tolerance * strength * glow_(i);
-      return excess_(i) > limit ? 1.F : 0.F;
+      return excess_(i) > limit ? 1.F : bright_(i);
     }));
   }
 
@@ -78,18 +85,28 @@ class DarkSky {
                    glow_);
   }
 
+  /// Whether much of the frame lies at one level. The darkest part of an object that fills the
+  /// frame does not.
+  [[nodiscard]] bool is_flat() const {
+    const Image smooth = data_.smoothed(grid_);
+    const float slack = 0.005F * data_.typical(grid_, smooth);
+    return kLeastSky * frame_area_ < grid_.sum([&](Index i) {
+      return std::abs(smooth(i)) < 3 * std::sqrt(excess_variance(i)) + slack ? data_.share(i) : 0;
+    });
+  }
   [[nodiscard]] double share_of_frame() const {
-    return grid_.sum([&](Index i) { return dark_(i) * data_.share(i); }) /
-           grid_.sum([&](Index i) { return data_.share(i); });
+    return grid_.sum([&](Index i) { return dark_(i) * data_.share(i); }) / frame_area_;
   }
 
-  /// Whether the object's own light, just inside its border, stands well above the glow.
+  /// Whether the object's own light has a shoulder just inside its border: it stands above its
+  /// local mean there, where outskirts that fade gradually lie below theirs.
   [[nodiscard]] bool has_sharp_edge() const {
     const Image near = grid_.filter(dark_, Separable::box(3 * border_.reach() + 2));
-    const auto rim = [&](Index i) { return near(i) > 0 ? (1 - dark_(i)) * data_.share(i) : 0; };
-    const double own = grid_.sum([&](Index i) { return rim(i) * excess_(i); });
-    const double glow = strength * grid_.sum([&](Index i) { return rim(i) * glow_(i); });
-    return own > 0.6 * glow;
+    const Image mean = grid_.filter(excess_, Separable::box(border_.reach() + 1));
+    return 0 < grid_.sum([&](Index i) {
+      const float shoulder = excess_(i) * (excess_(i) - mean(i)) - excess_variance(i);
+      return near(i) > 0 ? (1 - dark_(i)) * data_.share(i) * shoulder : 0;
+    });
   }
 
   /// The rms of what the model leaves in the dark sky beyond the noise, over that of the glow.
@@ -147,8 +164,10 @@ class DarkSky {
   Spectrum halo_;
   Separable border_;
   bool free_level_;
+  double frame_area_;
   Image glow_;
-  Image dark_;  ///< 1 in the sky, and 0 on the object
+  Image dark_;    ///< 1 in the sky, and 0 on the object
+  Image bright_;  ///< 1 where no halo could explain the light
   Image excess_;
 };
 
@@ -192,7 +211,8 @@ void recalibrate(Problem& problem, EdgeFit& fit) {
   };
   for (const float tolerance : {0.3F, 0.2F, 0.15F, 0.15F}) {
     for (int round = 0; round < 2; ++round) {
-      sky.refine(tolerance);
+      // The weaker the core, the less a faint part of the object stands out.
+      sky.refine(tolerance * std::clamp(2 * psf.core_share(sky.strength), 0.3F, 1.F));
       sky.update_glow();
     }
     if (sky.share_of_frame() < kLeastSky) break;
@@ -203,17 +223,21 @@ void recalibrate(Problem& problem, EdgeFit& fit) {
   }
 
   fit.set_psf(problem.psf);
-  if (sky.share_of_frame() < kLeastSky) {
-    if (free_level) shift_sky(-problem.data.noise.sky);
+  const bool sharp = sky.has_sharp_edge();
+  const double shape_error = sky.shape_error();
+  const bool like_halo = plausible() && shape_error < 0.25;
+  if (sky.share_of_frame() < kLeastSky || !(sky.is_flat() || (sharp && like_halo))) {
+    if (free_level) problem.data.subtract_sky(grid, -problem.data.noise.sky);
+    fit.object = problem.data.first_guess(grid);
     return note("The object fills the frame, so the PSF is left alone.");
   }
   if (!free_psf || std::abs(sky.strength - 1) < std::max(3 * sky.strength_error, 0.01F))
     return note("The PSF agrees with the dark sky, and is left alone.");
   // An object's faint outskirts can pass for a stronger halo, but never for a weaker one.
   const bool stronger = sky.strength > 1;
-  if (stronger && !sky.has_sharp_edge())
-    return note("The object has no sharp edge against dark sky, so the PSF is left alone.");
-  if (!plausible() || !(sky.shape_error() < (stronger ? 0.08 : 0.25)))
+  if (stronger && !sharp)
+    return note("The object fades into the sky as a halo would, so the PSF is left alone.");
+  if (!like_halo || (stronger && shape_error > 0.08))
     return note(
         "The light in the sky is not shaped like the PSF's halo, so the PSF is left alone.");
   problem.findings.psfs = {psf.with(sky.strength)};

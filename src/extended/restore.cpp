@@ -20,12 +20,9 @@ struct Method {
 };
 
 constexpr std::array kMethods{
-    Method{"auto", restore_auto, true, 16, 0},
-    Method{"rl", restore_rl, true, 8, 0},
-    Method{"awmle", restore_awmle, true, 18, 0},
-    Method{"acmle", restore_acmle, false, 40, 0},
-    Method{"mistral", restore_mistral, true, 18, 0},
-    Method{"idac", restore_idac, false, 16, 3},
+    Method{"auto", restore_auto, true, 16, 0},       Method{"rl", restore_rl, true, 8, 0},
+    Method{"awmle", restore_awmle, true, 18, 0},     Method{"acmle", restore_acmle, false, 40, 0},
+    Method{"mistral", restore_mistral, true, 18, 0}, Method{"idac", restore_idac, false, 16, 3},
 };
 
 const Method& method_of(const Settings& settings) {
@@ -61,10 +58,7 @@ Options Settings::options() {
       {"significance", &significance,
        "awmle, acmle: the mask, sigma, correlation or none; or one for each scale, from the "
        "finest, with commas between"},
-      {"scales",
-       &scales,
-       "awmle, acmle: the scales besides the coarse remainder",
-       {1, 5}},
+      {"scales", &scales, "awmle, acmle: the scales besides the coarse remainder", {1, 5}},
       {"window", &window, "awmle, acmle: the odd side of the masks' window", {3, 31}, "pixel"},
       {"alpha", &alpha, "awmle, acmle: the exponent of the correlation mask", {0.1, 100}},
       {"angles", &angles, "acmle: the angles at the coarsest scale, a multiple of 4", {8, 64}},
@@ -79,7 +73,10 @@ Options Settings::options() {
        "mistral: the gradient above which the prior is linear; 0 chooses it from the noise",
        {0, 1e30},
        "image units"},
-      {"psf-error", &psf_error, "mistral: the relative error of a single calibrator's transfer function", {0.001, 10}},
+      {"psf-error",
+       &psf_error,
+       "mistral: the relative error of a single calibrator's transfer function",
+       {0.001, 10}},
       {"cutoff",
        &cutoff,
        "idac: the telescope's cut-off frequency; 0 finds it from the PSF",

@@ -27,6 +27,7 @@ using ConstLine = const Eigen::Ref<const Eigen::Array<float, 1, Eigen::Dynamic>>
 /// give `gain` times `variance`.
 void to_sigma_mask(Line power, ConstLine variance, float gain);
 /// Eq. 16. Turns the local mean of the products of two images' coefficients into the mask.
-void to_correlation_mask(Line covariance, ConstLine first_power, ConstLine second_power, float alpha);
+void to_correlation_mask(Line covariance, ConstLine first_power, ConstLine second_power,
+                         float alpha);
 
 }  // namespace skysharp::extended

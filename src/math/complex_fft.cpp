@@ -24,7 +24,8 @@ ComplexFft::ComplexFft(Index rows, Index cols) {
   ComplexImage in(rows, cols);
   ComplexImage out(rows, cols);
   const auto towards = [&](int sign) {
-    return plan_transforms({{rows, cols, cols}, {cols, 1, 1}}, {1, 0, 0}, in.data(), out.data(), sign);
+    return plan_transforms({{rows, cols, cols}, {cols, 1, 1}}, {1, 0, 0}, in.data(), out.data(),
+                           sign);
   };
   plans_ = std::make_shared<Plans>(Plans{towards(FFTW_FORWARD), towards(FFTW_BACKWARD)});
 }

@@ -17,7 +17,8 @@ double meyer(double t) {
 double passband(int scale) { return std::ldexp(1. / 3, -scale); }
 
 double low_pass(int scale, double down, double across) {
-  return meyer(std::abs(down) / passband(scale) - 1) * meyer(std::abs(across) / passband(scale) - 1);
+  return meyer(std::abs(down) / passband(scale) - 1) *
+         meyer(std::abs(across) / passband(scale) - 1);
 }
 
 /// The position, from 0 to 8, at which a direction meets the unit square. East is from 0 to 2.
@@ -78,7 +79,8 @@ Curvelets::Wedge wrap(const std::vector<Sample>& samples, bool points_across, in
 }
 
 /// The windows of one scale: one if `angles` is 0, or else those of half the angles.
-std::vector<std::vector<Sample>> draw_windows(const Box& image, int scale, bool coarsest, int angles) {
+std::vector<std::vector<Sample>> draw_windows(const Box& image, int scale, bool coarsest,
+                                              int angles) {
   // The finest curvelets reach past Nyquist's frequency, so that they too are smooth.
   const bool whole_cell = scale == 0 && angles == 0;
   const auto range = [&](Index size) {
@@ -113,7 +115,8 @@ std::vector<std::vector<Sample>> draw_windows(const Box& image, int scale, bool 
 
 }  // namespace
 
-Curvelets::Curvelets(Index rows, Index cols, int scales, int angles, bool finest_wavelets, Loop loop)
+Curvelets::Curvelets(Index rows, Index cols, int scales, int angles, bool finest_wavelets,
+                     Loop loop)
     : rows_(rows), cols_(cols), fft_(rows, cols), loop_(std::move(loop)) {
   if (!loop_) {
     loop_ = [](Index count, const std::function<void(Index)>& action) {

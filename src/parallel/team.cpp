@@ -8,10 +8,14 @@ namespace skysharp::parallel {
 
 void Team::exchange(std::span<const float> sent, int to, std::span<float> received,
                     int from) const {
+  if (world_ == nullptr) {
+    std::ranges::copy(sent, received.begin());
+    return;
+  }
   const auto peer = [](int rank) { return rank == kNobody ? MPI_PROC_NULL : rank; };
   MPI_Sendrecv(sent.data(), static_cast<int>(sent.size()), MPI_FLOAT, peer(to), 0, received.data(),
-               static_cast<int>(received.size()), MPI_FLOAT, peer(from), 0,
-               world_ != nullptr ? MPI_COMM_WORLD : MPI_COMM_SELF, MPI_STATUS_IGNORE);
+               static_cast<int>(received.size()), MPI_FLOAT, peer(from), 0, MPI_COMM_WORLD,
+               MPI_STATUS_IGNORE);
 }
 
 struct Transposition::Plans {

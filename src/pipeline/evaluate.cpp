@@ -2,19 +2,22 @@
 
 #include <fmt/format.h>
 
+#include "evaluate_images.hpp"
 #include "evaluate_shear.hpp"
 #include "evaluate_stamps.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/files.hpp"
+#include "skysharp/io/fits.hpp"
 #include "skysharp/io/location.hpp"
 
 namespace skysharp::pipeline {
 
 Options EvaluateSettings::options() {
   return {
-      inputs_option(inputs, "Outputs of run"),
+      inputs_option(inputs, "Outputs of run, or FITS images such as those of restore"),
       {"truth", &truth,
-       "The true stamps, such as the truth.fits of simulate; with --shear, a table of TRUE_G1 and "
+       "The true stamps or image, such as the truth.fits of simulate; with --shear, a table of "
+       "TRUE_G1 and "
        "TRUE_G2"},
       {"snr-edges", &snr_edges, "The SNRs at which one bin ends and the next begins", {1, 1e6}},
       {"shear", &shear, "Give the mean shear of outputs of run --shear, and not their errors"},
@@ -25,20 +28,28 @@ Options EvaluateSettings::options() {
        "With --shear: also weigh by 1 / (1 + (this / shear_snr)^2)",
        {0, 1e6}},
       {"output", &output, "Also write the table to this CSV file"},
+      {"maps", &maps,
+       "For images: write the maps of squared error, PSNR and SSIM to this FITS file"},
       overwrite_option(overwrite)};
 }
 
 Outcome evaluate(const parallel::World& world, const EvaluateSettings& settings) {
   world.on_root([&] {
-    if (!settings.output.empty()) {
-      std::vector<Path> inputs = settings.inputs;
-      inputs.push_back(io::Location::parse(settings.truth).file);
-      io::require_output(settings.output, settings.overwrite, inputs);
+    std::vector<Path> inputs = settings.inputs;
+    inputs.push_back(settings.truth);
+    for (Path& input : inputs) input = io::Location::parse(input).file;
+    for (const Path& output : {settings.output, settings.maps}) {
+      if (!output.empty()) io::require_output(output, settings.overwrite, inputs);
     }
     const bool weighs = !settings.weight_column.empty() || settings.half_weight_snr > 0;
     if (!settings.shear && (weighs || !settings.select.empty()))
       throw InputError("cuts and weights need --shear");
-    const ResultTable table = settings.shear ? evaluate_shear(settings) : evaluate_stamps(settings);
+    const bool images = !settings.shear && io::is_fits(inputs[0]);
+    if (!settings.maps.empty() && (!images || settings.maps == settings.output))
+      throw InputError("maps needs FITS images to score, and a file of its own");
+    const ResultTable table = (images           ? evaluate_images
+                               : settings.shear ? evaluate_shear
+                                                : evaluate_stamps)(settings);
     fmt::print("{}", table.aligned());
     if (!settings.output.empty()) io::write_all(settings.output, table.csv());
   });

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "simulate_planet.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/first_error.hpp"
 #include "skysharp/core/limits.hpp"
@@ -15,11 +16,12 @@
 namespace skysharp::pipeline {
 
 Options SimulateSettings::options() {
-  return sources.after({
+  Options all = sources.after({
       {"output", &output, "The folder to write into"},
       Option{"kind", &kind,
-             "A whole field, stamps of one galaxy each, or stamps as varied as in training"}
-          .one_of({"field", "stamps", "training"}),
+             "A whole field, stamps of one galaxy each, stamps as varied as in training, or a "
+             "planet through adaptive optics"}
+          .one_of({"field", "stamps", "training", "planet"}),
       {"count", &count, "The number of objects", {1, 1e8}},
       {"stamp-size",
        &stamp_size,
@@ -45,6 +47,8 @@ Options SimulateSettings::options() {
       threads_option(threads),
       overwrite_option(overwrite),
   });
+  std::ranges::move(planet.options(), std::back_inserter(all));
+  return all;
 }
 
 namespace {
@@ -211,9 +215,9 @@ Outcome simulate(const parallel::World& world, const SimulateSettings& settings)
     if (settings.snr_min > settings.snr_max) throw InputError("snr-min may not exceed snr-max");
     if (!settings.sources.galaxies.empty() && settings.kind != "stamps")
       throw InputError(settings.sources.galaxies, "real galaxies need --kind stamps");
-    if (!settings.sources.psf.empty() && settings.kind == "field")
+    if (!settings.sources.psf.empty() && (settings.kind == "field" || settings.kind == "planet"))
       throw InputError(settings.sources.psf,
-                       "a field is drawn with a PSF of its own; use --kind stamps");
+                       "a " + settings.kind + " is drawn with a PSF of its own; use --kind stamps");
     if (settings.kind != "field" && (settings.shear != 0 || settings.spacing > 0))
       throw InputError("shear and spacing need --kind field");
     if (const Index side = settings.spacing;
@@ -226,6 +230,12 @@ Outcome simulate(const parallel::World& world, const SimulateSettings& settings)
     for (const char* name : {"image.fits", "catalog.fits", "field.psf", "observed.fits", "psf.fits",
                              "truth.fits", "run.toml"}) {
       io::require_output(settings.output / name, settings.overwrite);
+    }
+    if (settings.kind == "planet") {
+      write_planet(settings);
+      return fmt::print(
+          "Simulated a planet; to restore it: skysharp restore {} --output OUT.fits\n",
+          (settings.output / "run.toml").string());
     }
     (settings.kind == "field" ? write_field : write_stamps)(settings, threads);
     fmt::print("Simulated {} objects; to restore them: skysharp run {} --output OUT.h5\n",

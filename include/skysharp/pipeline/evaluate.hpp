@@ -15,6 +15,7 @@ struct EvaluateSettings {
   std::string weight_column;
   double half_weight_snr = 0;
   Path output;
+  Path maps;
   bool overwrite = false;
 
   Options options();
