@@ -16,6 +16,8 @@ Recipe recipe_for(const StampRestorer::Settings& given) {
   settings.model = given.model;
   settings.target_fwhm = given.target_fwhm;
   validate(settings.options());
+  if (methods::find_method(given.method).in_groups)
+    throw InputError(given.method + " needs many stamps at once, so only run has it");
   return make_recipe(settings);
 }
 

@@ -25,6 +25,7 @@ TEST_F(Library, RestoresAStampAsRunDoes) {
 
   EXPECT_THAT(refusal([&] { restore(noise(4, 40), psf); }), HasSubstr("40 x 4"));
   EXPECT_THAT(refusal([] { StampRestorer({.method = "magic"}); }), HasSubstr("magic"));
+  EXPECT_THAT(refusal([] { StampRestorer({.method = "lowrank"}); }), HasSubstr("only run"));
 }
 
 }  // namespace
