@@ -11,7 +11,7 @@ namespace {
 
 /// For each plane, in sigmas of the noise that H* leaves in it.
 constexpr std::array kThresholds{3.F, 4.F, 4.F};
-constexpr math::StoppingRule kStop{150, 3e-3F};
+constexpr math::StoppingRule kSparseStop{150, 3e-3F};
 
 math::Solution restore_sparse(const Problem& problem, float multiplier) {
   const math::Frequencies& frequencies = problem.frequencies();
@@ -22,9 +22,9 @@ math::Solution restore_sparse(const Problem& problem, float multiplier) {
     planes.push_back({std::move(filter), multiplier * sigmas * noise});
   }
   math::SparseSolver solver(problem.misfit(), planes, problem.linear_sky());
-  const int first_pass = solver.solve(kStop).iterations;
+  const int first_pass = solver.solve(kSparseStop).iterations;
   solver.reweight();
-  math::Solution solution = solver.solve(kStop);
+  math::Solution solution = solver.solve(kSparseStop);
   solution.iterations += first_pass;
   solution.pixels = problem.through_target(solution.pixels);
   return solution;

@@ -14,7 +14,7 @@ namespace {
 /// GREAT3's cut. Below it, a galaxy's own noise would pass for its structure.
 constexpr double kLowestSnr = 20;
 constexpr int kMostTries = 200;
-constexpr std::int64_t kMostPsfs = 2048;
+constexpr std::int64_t kMostGivenPsfs = 2048;
 
 sim::GalaxySource real_galaxies(const SourceSettings& settings) {
   return [settings, library = std::make_shared<survey::GalaxyLibrary>(settings.galaxies)](
@@ -49,7 +49,7 @@ Options SourceSettings::after(Options others) {
 Sources::Sources(const SourceSettings& settings) {
   if (!settings.galaxies.empty()) galaxies = real_galaxies(settings);
   if (!settings.psf.empty())
-    psfs = survey::sample_psfs(settings.psf, settings.psf_sampling, kMostPsfs, sim::kPsfSize);
+    psfs = survey::sample_psfs(settings.psf, settings.psf_sampling, kMostGivenPsfs, sim::kPsfSize);
 }
 
 }  // namespace skysharp::pipeline
