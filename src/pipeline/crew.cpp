@@ -59,6 +59,8 @@ void Crew::lead(parallel::WorkQueue& queue, const std::function<void()>& supervi
     drained = drained || (hungry && !unit);
     clock.book(Stage::wait);
     if (unit) {
+      // In a sparse field the reading is all that can hide the wait for the next unit.
+      if (waiting() + plan_.units[*unit].objects <= reserve + kAskAhead) queue.prefetch();
       load(*unit);
       clock.book(Stage::read);
     } else if (!process_one(processor, clock)) {
