@@ -16,6 +16,19 @@ using math::Spectrum;
 constexpr float kWeakestTransfer = 0.01F;
 /// and towards the Nyquist frequency, across which a shear would carry aliases.
 constexpr float kHighestFrequency = 0.45F;
+/// A shear would move a window's sharp edge, where a real one moves light across it. So the window
+/// is mirrored outwards by this many pixels, which are dropped again. Without them m is -0.003.
+constexpr Index kMargin = 4;
+
+Image mirrored_outwards(const Image& image) {
+  Image grown = cut(image, Box::of(image).grown(kMargin));
+  const Index last = image.rows();
+  grown.topRows(kMargin) = grown.middleRows(kMargin, kMargin).colwise().reverse();
+  grown.bottomRows(kMargin) = grown.middleRows(last, kMargin).colwise().reverse();
+  grown.leftCols(kMargin) = grown.middleCols(kMargin, kMargin).rowwise().reverse();
+  grown.rightCols(kMargin) = grown.middleCols(last, kMargin).rowwise().reverse();
+  return grown;
+}
 
 /// About pixel [size / 2, size / 2] of a periodic square.
 Image quarter_turn(const Image& image) {
@@ -58,7 +71,8 @@ Image fade(const Image& squared_ratio) { return 1 / (1 + squared_ratio.min(1e9F)
 
 Metacalibration::Metacalibration(const Observation& observation, const Image& second_noise,
                                  bool turned) {
-  const Index size = observation.pixels.rows();
+  const Box window = Box::of(observation.pixels).placed_in({kMargin, kMargin});
+  const Index size = window.rows + 2 * kMargin;
   const math::Frequencies& frequencies = math::frequencies(size, size);
   const auto of_kernel = [size](const Image& kernel) {
     return math::transfer_function(kernel, size, size);
@@ -78,22 +92,22 @@ Metacalibration::Metacalibration(const Observation& observation, const Image& se
   const Image transfer =
       blur.rsqrt() * fade(blur * (kWeakestTransfer * kWeakestTransfer)) *
       fade((frequencies.squared * (1 / (kHighestFrequency * kHighestFrequency))).cube().square());
-  const Box centre = Box::of(observation.pixels).resized(1, 1);
+  const Box centre = window.resized(1, 1);
   psf_ = math::inverse_fft(
       frequencies.point(static_cast<double>(centre.top), static_cast<double>(centre.left)),
       transfer);
 
   const Spectrum inverse_psf = psf[0].conjugate() * psf_power.inverse();
   const auto add = [&](const Image& pixels, bool turn) {
-    const std::array data = expansion(pixels, frequencies, math::fft);
+    const std::array data = expansion(mirrored_outwards(pixels), frequencies, math::fft);
     const Spectrum sky = data[0] * inverse_psf;
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       const Image term =
           math::inverse_fft(i == 0 ? sky : (data[i] - sky * psf[i]) * inverse_psf, transfer);
-      terms_[i] += turn ? quarter_turn(term) : term;
+      terms_[i] += cut(turn ? quarter_turn(term) : term, window);
     }
   };
-  terms_.fill(Image::Zero(size, size));
+  terms_.fill(Image::Zero(window.rows, window.cols));
   add(observation.pixels, turned);
   add(second_noise, !turned);
 }

@@ -70,7 +70,7 @@ Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSett
   plan.tolerates_bad_fields = survey.size() > 1;
   plan.shear = settings.shear;
   for (const survey::FieldSettings& field : fields)
-    plan.fields.emplace_back(Plan::Field{field}).settings.needs_second_noise = settings.shear;
+    plan.fields.emplace_back(Plan::Field{field}).settings.for_shear = settings.shear;
 
   Findings mine;
   world.together([&] {

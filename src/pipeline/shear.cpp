@@ -9,14 +9,16 @@ namespace skysharp::pipeline {
 namespace {
 
 /// A square, since a window that follows the object's shape would not follow an added shear.
-Box window_of(const survey::Cutout& cutout, const Row& row) {
-  /// An object keeps its given position unless its centroid is farther from that, in pixels.
+Patch square_of(const survey::Cutout& cutout, const Row& row) {
+  if (!cutout.ready_cut) return cutout.square;
+  /// An object is in the middle of its stamp unless its centroid is farther from there, in pixels.
   constexpr double kFarthest = 3;
   const bool elsewhere = std::hypot(row.centroid_x - row.x, row.centroid_y - row.y) > kFarthest;
   const Index side = std::max(cutout.window.rows, cutout.window.cols);
-  return Box::around(survey::nearest_pixel(elsewhere ? row.centroid_y : row.y) - cutout.top,
-                     survey::nearest_pixel(elsewhere ? row.centroid_x : row.x) - cutout.left, side,
-                     side);
+  const Box box =
+      Box::around(survey::nearest_pixel(elsewhere ? row.centroid_y : row.y),
+                  survey::nearest_pixel(elsewhere ? row.centroid_x : row.x), side, side);
+  return {box, cut(cutout.observation.pixels, box, kMissing)};
 }
 
 /// A ready-cut stamp is known by its pixels, since its row and position recur in every cube.
@@ -74,11 +76,12 @@ Estimate estimate(const Observation& observation, const methods::Restorer& resto
 
 ShearColumns measure_shear(const survey::Cutout& cutout, const Patch& model, const Row& row,
                            const methods::Restorer& restorer) {
-  const Box window = window_of(cutout, row);
+  const Patch square = square_of(cutout, row);
+  const Box& window = square.box;
   const Noise& noise = cutout.observation.noise;
   Random random = random_for(cutout, row);
-  const auto completed = [&](const Image& pixels, const Patch& light) {
-    Image whole = cut(pixels, window, kMissing);
+  const auto completed = [&](const Patch& patch, const Patch& light) {
+    Image whole = cut(patch.pixels, window.within(patch.box), kMissing);
     if (all_finite(whole)) return whole;
     const Image filling = light.in(window) + centred_noise(random, window.rows, noise);
     return Image(whole.isFinite().select(whole, filling));
@@ -86,9 +89,8 @@ ShearColumns measure_shear(const survey::Cutout& cutout, const Patch& model, con
   const Image second_noise = completed(cutout.second_noise, {});
   // A network has a slight bias of its own towards one axis. Turning half the objects cancels it.
   const bool turned = toss(second_noise);
-  const measure::Metacalibration versions(
-      {completed(cutout.observation.pixels, model), cutout.observation.psf, noise}, second_noise,
-      turned);
+  const measure::Metacalibration versions({completed(square, model), cutout.observation.psf, noise},
+                                          second_noise, turned);
   const auto measured = [&](float g1, float g2) {
     return estimate(versions.sheared(g1, g2), restorer, turned);
   };

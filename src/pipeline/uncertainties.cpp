@@ -24,6 +24,8 @@ constexpr std::array kCalibrations{
     MethodCalibration{"tikhonet", {1.10, 0.86, 0.20}, {1.50, 0.74, 0.13}},
     MethodCalibration{"sharpnet", {0.99, 1.30, 0.22}, {1.23, 0.87, 0.12}},
     MethodCalibration{"tikhonov", {1.11, 1.05, 0.50}, {1.57, 0.57, 0.11}},
+    MethodCalibration{"sparse", {1.00, 0.86, 0.44}, {2.02, 0.74, 0.11}},
+    MethodCalibration{"lowrank", {0.98, 0.86, 0.51}, {1.46, 0.74, 0.18}},
 };
 
 const MethodCalibration& calibration_of(std::string_view method) {

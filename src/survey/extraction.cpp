@@ -67,7 +67,7 @@ std::vector<Point> objects_in(const Box& region, const Entry& entry,
 }  // namespace
 
 Cutout extract(const Tile& tile, const Entry& entry, std::span<const Eigen::Vector2d> catalogued,
-               Image psf) {
+               Image psf, bool for_shear) {
   Cutout cutout{.unit = tile.unit};
   if (!set_psf(cutout, std::move(psf))) return cutout;
   const Box whole = Box::of(tile.pixels);
@@ -120,6 +120,12 @@ Cutout extract(const Tile& tile, const Entry& entry, std::span<const Eigen::Vect
   cutout.support = segments.target_support(window);
   cutout.top = tile.box.top + region.top + window.top;
   cutout.left = tile.box.left + region.left + window.left;
+  if (for_shear) {
+    const Index side = std::max(window.rows, window.cols);
+    const Box square = Box::around(row, col, side, side).within(region);
+    cutout.square = {square.within(window),
+                     isolate(crop(tile.pixels, region), noise, segments, square, random).pixels};
+  }
 
   const Box surroundings = light.placed_in(region).grown(2);
   if (isolated.neighbour_light > kBlendedShare) cutout.flags |= bit(Flag::blended);

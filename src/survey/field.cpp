@@ -47,7 +47,7 @@ std::unique_ptr<Field> open_field(const FieldSettings& settings) {
   }
   if (settings.psf.empty() && settings.meds.empty())
     throw InputError(settings.pixels(), "needs --psf");
-  if (!settings.noise_stamps.empty() && (settings.stamps.empty() || !settings.needs_second_noise))
+  if (!settings.noise_stamps.empty() && (settings.stamps.empty() || !settings.for_shear))
     throw InputError(settings.noise_stamps, "--noise-stamps needs --stamps and --shear");
   if (!settings.image.empty()) return open_image_field(settings);
 

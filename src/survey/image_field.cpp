@@ -67,9 +67,9 @@ class ImageField final : public Field {
       for (const std::vector<double>& column : psf_columns_) values.push_back(column[object]);
     }
     const std::shared_ptr<const Tile> pixels = tile(unit.tile);
-    return [pixels, psf = psf_, variables = std::move(variables),
+    return [pixels, psf = psf_, variables = std::move(variables), for_shear = settings_.for_shear,
             objects = objects_on(pixels->box)](const Entry& entry) {
-      return extract(*pixels, entry, objects, psf->at(variables.at(entry.row)));
+      return extract(*pixels, entry, objects, psf->at(variables.at(entry.row)), for_shear);
     };
   }
 

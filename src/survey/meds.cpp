@@ -21,12 +21,13 @@ class Meds final : public SequentialField {
   explicit Meds(const FieldSettings& settings)
       : file_(settings.meds),
         estimate_sky_(settings.sky == "estimate"),
+        for_shear_(settings.for_shear),
         objects_(io::open_table({file_, "object_data"})),
         images_({file_, "image_cutouts"}, io::FitsHdu::Kind::image),
         weights_(optional_hdu("weight_cutouts")),
         segments_(optional_hdu("seg_cutouts")),
         masks_(optional_hdu("bmask_cutouts")),
-        noise_(settings.needs_second_noise ? optional_hdu("noise_cutouts") : std::nullopt),
+        noise_(settings.for_shear ? optional_hdu("noise_cutouts") : std::nullopt),
         ids_(integers({"id", "number"})),
         counts_(integers({"ncutout"})),
         sides_(integers({"box_size"})),
@@ -57,7 +58,8 @@ class Meds final : public SequentialField {
       if (counts_[entry.row] < 1 || !holds(images_, starts_[entry.row], side, side)) continue;
       cutouts[entry.row] = {read_tile(entry.row), read_psf(entry), read_noise(entry.row)};
     }
-    return [cutouts = std::move(cutouts), estimate_sky = estimate_sky_](const Entry& entry) {
+    return [cutouts = std::move(cutouts), estimate_sky = estimate_sky_,
+            for_shear = for_shear_](const Entry& entry) {
       const auto found = cutouts.find(entry.row);
       if (found == cutouts.end()) return Cutout{.flags = bit(Flag::no_data)};
       auto [tile, psf, noise] = found->second;
@@ -65,12 +67,11 @@ class Meds final : public SequentialField {
       tile.unit = rescale(tile.pixels);
       tile.noise = estimate_noise(tile.pixels);
       const float pedestal = estimate_sky ? subtract_pedestal(tile.pixels, tile.noise) : 0;
-      Cutout cutout = extract(tile, entry, {}, std::move(psf));
+      Cutout cutout = extract(tile, entry, {}, std::move(psf), for_shear);
       cutout.sky = pedestal * tile.unit;
       if (noise.size() > 0) {
-        const Box window = cutout.window.placed_in({cutout.top, cutout.left});
-        cutout.second_noise =
-            cut(noise, window.within(tile.box), kMissing) * static_cast<float>(1 / tile.unit);
+        cutout.second_noise = {tile.box.within({cutout.top, cutout.left}),
+                               noise * static_cast<float>(1 / tile.unit)};
       }
       return cutout;
     };
@@ -162,6 +163,7 @@ class Meds final : public SequentialField {
 
   Path file_;
   bool estimate_sky_;
+  bool for_shear_;
   std::unique_ptr<io::Table> objects_;
   io::FitsHdu images_;
   std::optional<io::FitsHdu> weights_;

@@ -83,15 +83,15 @@ class StampCube final : public SequentialField {
       if (noise_) noises.push_back(noise_->read(entry.row));
       if (psfs_.planes > 1 || psfs.empty()) psfs.push_back(psfs_.read(entry.row % psfs_.planes));
     }
-    return
-        [stamps = std::move(stamps), psfs = std::move(psfs), noises = std::move(noises),
-         first = run.front().row, step = psf_sampling_, sky = estimate_sky_](const Entry& entry) {
-          const std::size_t i = entry.row - first;
-          Cutout cutout = prepare_stamp(stamps[i], resample_psf(psfs[i % psfs.size()], step), sky);
-          if (!noises.empty())
-            cutout.second_noise = noises[i] * static_cast<float>(1 / cutout.unit);
-          return cutout;
-        };
+    return [stamps = std::move(stamps), psfs = std::move(psfs), noises = std::move(noises),
+            first = run.front().row, step = psf_sampling_,
+            sky = estimate_sky_](const Entry& entry) {
+      const std::size_t i = entry.row - first;
+      Cutout cutout = prepare_stamp(stamps[i], resample_psf(psfs[i % psfs.size()], step), sky);
+      if (!noises.empty())
+        cutout.second_noise = {Box::of(noises[i]), noises[i] * static_cast<float>(1 / cutout.unit)};
+      return cutout;
+    };
   }
 
   /// Noise of another level would bias the shear unseen.

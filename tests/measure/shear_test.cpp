@@ -34,18 +34,26 @@ TEST(Metacalibration, AnAddedShearIsWhatATrueOneGives) {
   }
 }
 
+TEST(Metacalibration, DoesNotShearTheEdgeOfTheWindow) {
+  const measure::Metacalibration flat({kNothing + 1, gaussian(kPsf), {1}}, kNothing, false);
+  // A sheared edge would add 1% to each row, and take it from each column.
+  const Image change = flat.sheared(0.01F, 0).pixels - flat.sheared(0, 0).pixels;
+  EXPECT_NEAR(change.row(kSize / 2).mean(), 0, 0.002);
+}
+
 TEST(Metacalibration, AStarBecomesTheNewPsfWhichHasNoEllipticity) {
   for (const bool turned : {false, true}) {
     const Observation star =
         measure::Metacalibration({gaussian(kPsf), gaussian(kPsf), {1}}, kNothing, turned)
             .sheared(0.01F, 0.01F);
-    EXPECT_LT(relative_error(star.pixels, star.psf), 1e-4);
+    EXPECT_LT(relative_error(star.pixels, cut(star.psf, Box::of(star.psf).resized(kSize, kSize))),
+              1e-4);
     EXPECT_NEAR(star.psf.sum(), 1, 1e-4);
-    EXPECT_LT(std::abs(measure::weighted_ellipticity(star.psf, {16, 16, 2})), 1e-5);
+    EXPECT_LT(std::abs(measure::weighted_ellipticity(star.pixels, {16, 16, 2})), 1e-5);
   }
 }
 
-TEST(Metacalibration, LeavesWhiteNoiseOfTheStatedLevel) {
+TEST(Metacalibration, LeavesWhiteNoiseThatAShearDoesNotStretch) {
   Image whitener = Image::Zero(3, 3);
   whitener.row(1) << -0.4F, 1, 0;
   const math::Frequencies& frequencies = math::frequencies(kSize, kSize);
@@ -53,19 +61,25 @@ TEST(Metacalibration, LeavesWhiteNoiseOfTheStatedLevel) {
                         frequencies.across.square().transpose();
   const Image along_y =
       (frequencies.squared < 0.04F).cast<float>().colwise() * frequencies.down.square();
+  Image middle = Blob{16, 16, 6}.draw(kSize);  // The mirrored edges have other noise.
+  middle /= middle.matrix().norm();
   for (const Noise& noise : {Noise{2}, Noise{2, whitener}}) {
     Random random(1, 0, Purpose::sky_noise);
     const auto draw = [&] { return math::draw_noise(random, kSize, kSize, noise); };
     constexpr int kDraws = 1000;
-    Image power = 0 * along_x;
+    Eigen::Array22f power = Eigen::Array22f::Zero();  // Unsheared and sheared, along x and y.
     for (int i = 0; i < kDraws; ++i) {
-      const Observation sheared =
-          measure::Metacalibration({draw(), gaussian(kPsf), noise}, draw(), false)
-              .sheared(0.01F, 0);
-      power += math::fft(sheared.pixels / sheared.noise.sigma).abs2() / (kDraws * kSize * kSize);
+      const measure::Metacalibration versions({draw(), gaussian(kPsf), noise}, draw(), false);
+      for (const int step : {0, 1}) {
+        const Observation seen = versions.sheared(0.01F * static_cast<float>(step), 0);
+        const Image modes = math::fft(middle * seen.pixels / seen.noise.sigma).abs2() / kDraws;
+        power(step, 0) += (modes * along_x).sum() / along_x.sum();
+        power(step, 1) += (modes * along_y).sum() / along_y.sum();
+      }
     }
-    for (const Image& modes : {along_x, along_y})
-      EXPECT_NEAR((power * modes).sum() / modes.sum(), 1, 0.04);
+    EXPECT_NEAR(power(0, 0), 1, 0.04);
+    EXPECT_NEAR(power(0, 1), 1, 0.04);
+    EXPECT_NEAR(power(1, 0) - power(0, 0), power(1, 1) - power(0, 1), 0.005);
   }
 }
 

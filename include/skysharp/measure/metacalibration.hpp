@@ -14,9 +14,9 @@ namespace skysharp::measure {
 /// the same after a quarter turn, so no estimator can learn the old PSF's orientation from them.
 class Metacalibration {
  public:
-  /// The pixels must be square, of even size, complete, and centred on the object. `second_noise`
-  /// is another realisation of their noise. If `turned`, the object takes the quarter turn in the
-  /// noise's place, which negates its ellipticity.
+  /// The pixels must be square, of even size from 8 up, complete, and centred on the object.
+  /// `second_noise` is another realisation of their noise. If `turned`, the object takes the
+  /// quarter turn in the noise's place, which negates its ellipticity.
   Metacalibration(const Observation& observation, const Image& second_noise, bool turned);
 
   /// To first order in the shear, which is all that a central difference keeps.

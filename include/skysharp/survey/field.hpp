@@ -36,7 +36,9 @@ struct Entry {
 struct Cutout {
   Flags flags = 0;
   Observation observation{};
-  Image second_noise{};  ///< another realisation of the observation's noise, if the input has one
+  /// For shear, in a field: the pixels again, in a square that is centred on the object.
+  Patch square{};
+  Patch second_noise{};  ///< for shear: another realisation of the noise, if the input has one
   Box window{};          ///< covers the object's significant light
   Box light{};           ///< that light without a margin; empty for a ready-cut stamp
   Image support{};  ///< over the window: 1 on that light, fading to 0; empty for a ready-cut stamp

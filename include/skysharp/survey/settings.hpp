@@ -43,8 +43,8 @@ struct FieldSettings {
 
   /// Why the field is already known to be unreadable, if it is.
   std::string fault;
-  /// Whether to read the second noise field, where the inputs have one.
-  bool needs_second_noise = false;
+  /// Whether cutouts are to hold what only shear needs.
+  bool for_shear = false;
 
   Options options();
   /// The image, cube or MEDS file.
