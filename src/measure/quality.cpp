@@ -36,7 +36,7 @@ double similarity(const Image& image, const Image& truth, const Box& window, dou
 
 }  // namespace
 
-Quality compare(const Image& image, const Image& truth) {
+Quality quality_of(const Image& image, const Image& truth) {
   const double range = truth.maxCoeff();
   Quality quality;
   const auto squares = (image.cast<double>() - truth.cast<double>()).square();

@@ -38,7 +38,7 @@ ResultTable evaluate_images(const EvaluateSettings& settings) {
   for (const Path& input : settings.inputs) {
     const Image image = mean_frame(input);
     if (Box::of(image) != Box::of(truth)) throw InputError(input, "differs in size from the truth");
-    const measure::Quality quality = measure::compare(image, truth);
+    const measure::Quality quality = measure::quality_of(image, truth);
     table.rows.push_back({input.string(), fmt::format("{:.6g}", quality.mse),
                           fmt::format("{:.2f}", quality.psnr),
                           fmt::format("{:.4f}", quality.mssim)});

@@ -133,7 +133,7 @@ TEST(Significance, FollowsEquations15And16) {
 
 TEST(Quality, MatchesWhatAnOffsetGives) {
   const Image truth = Image::Constant(12, 12, 975);
-  const measure::Quality quality = measure::compare(truth - 97.5F, truth);
+  const measure::Quality quality = measure::quality_of(truth - 97.5F, truth);
   EXPECT_NEAR(quality.psnr, 20, 1e-5);
   EXPECT_NEAR(quality.mssim, (2 * 975 * 877.5 + 300) / (975 * 975 + 877.5 * 877.5 + 300), 1e-6);
 }

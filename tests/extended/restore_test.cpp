@@ -51,7 +51,7 @@ class Restore : public InFolder {
     return first_plane("out.fits");
   }
   [[nodiscard]] double psnr(const Image& image) const {
-    return measure::compare(image, truth).psnr;
+    return measure::quality_of(image, truth).psnr;
   }
   static double keyword(const std::string& name) {
     return Frames({"out.fits"}).header().number(name).value_or(NAN);

@@ -16,6 +16,6 @@ struct Quality {
 };
 
 /// Both must be finite and of one size, and the truth must have a positive pixel.
-Quality compare(const Image& image, const Image& truth);
+Quality quality_of(const Image& image, const Image& truth);
 
 }  // namespace skysharp::measure
