@@ -39,8 +39,10 @@ math::Solution restore_by_admm(const Problem& problem, Network& denoiser, float 
     if (change >= kEta * last_change) rho = std::max(rho, std::min(kGamma * rho, kHighestRho));
     last_change = change;
 
-    const bool converged = gap < kGapOverNoise * std::sqrt(static_cast<float>(x.size())) +
-                                     kGapOverSignal * x.matrix().norm();
+    const float bound = kGapOverNoise * std::sqrt(static_cast<float>(x.size())) +
+                        kGapOverSignal * x.matrix().norm();
+    // With a high rho the gap closes while both estimates are still moving.
+    const bool converged = gap < bound && change < 4 * bound;
     if (converged || iteration == kMostIterations)
       return {problem.through_target(x), iteration, converged};
   }
