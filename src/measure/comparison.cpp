@@ -5,7 +5,7 @@
 
 namespace skysharp::measure {
 
-RestorationError compare(const ImageView& restored, const ImageView& truth) {
+RestorationError restoration_error(const ImageView& restored, const ImageView& truth) {
   constexpr Index kWindow = 41;
   const Index rows = std::min({kWindow, restored.rows(), truth.rows()});
   const Index cols = std::min({kWindow, restored.cols(), truth.cols()});

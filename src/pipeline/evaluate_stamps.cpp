@@ -71,7 +71,7 @@ ResultTable evaluate_stamps(const EvaluateSettings& settings) {
       double& snr = snrs[planes[row]];
       if (std::isnan(snr)) snr = measured_snrs[row];
       const measure::RestorationError error =
-          measure::compare(file.stamp(row), truth.read(planes[row]));
+          measure::restoration_error(file.stamp(row), truth.read(planes[row]));
       const auto number = std::ranges::count_if(
           edges, [&](std::int64_t edge) { return snr >= static_cast<double>(edge); });
       for (Bin* bin : {&bins[number], &all}) {

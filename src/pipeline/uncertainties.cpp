@@ -24,6 +24,7 @@ constexpr std::array kCalibrations{
     MethodCalibration{"tikhonet", {1.10, 0.86, 0.20}, {1.50, 0.74, 0.13}},
     MethodCalibration{"sharpnet", {0.99, 1.30, 0.22}, {1.23, 0.87, 0.12}},
     MethodCalibration{"tikhonov", {1.11, 1.05, 0.50}, {1.57, 0.57, 0.11}},
+    MethodCalibration{"admmnet", {0.95, 1.30, 0.60}, {1.93, 0.74, 0.16}},
     MethodCalibration{"sparse", {1.00, 0.86, 0.44}, {2.02, 0.74, 0.11}},
     MethodCalibration{"lowrank", {0.98, 0.86, 0.51}, {1.46, 0.74, 0.18}},
 };

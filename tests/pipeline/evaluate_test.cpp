@@ -14,13 +14,13 @@ TEST(Comparison, GivesThePapersErrorsInTheCentralWindow) {
   const Image truth = Blob{32, 32, 3}.blurred(kTargetSigma).draw(64);
   Image brighter = 1.1F * cut(truth, Box::of(truth).resized(48, 48));
   brighter(0, 0) = 100;
-  EXPECT_NEAR(measure::compare(brighter, truth).pixel, 0.01, 1e-5);
-  EXPECT_NEAR(measure::compare(brighter, truth).shape, 0, 1e-5);
+  EXPECT_NEAR(measure::restoration_error(brighter, truth).pixel, 0.01, 1e-5);
+  EXPECT_NEAR(measure::restoration_error(brighter, truth).shape, 0, 1e-5);
 
   const Image stretched = Blob{32, 32, 3.15, 2.85, 1}.blurred(kTargetSigma).draw(64);
-  EXPECT_NEAR(measure::compare(stretched, truth).shape, 0.05, 0.001);
+  EXPECT_NEAR(measure::restoration_error(stretched, truth).shape, 0.05, 0.001);
 
-  const measure::RestorationError lost = measure::compare(truth * kMissing, truth);
+  const measure::RestorationError lost = measure::restoration_error(truth * kMissing, truth);
   EXPECT_EQ(lost.pixel, 1);
   EXPECT_EQ(lost.shape, 1);
 }

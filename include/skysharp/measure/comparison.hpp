@@ -15,6 +15,6 @@ struct RestorationError {
 
 /// Compares the central 41 x 41 pixels of two stamps, or as many as both have. A restoration that
 /// is not finite counts as empty.
-RestorationError compare(const ImageView& restored, const ImageView& truth);
+RestorationError restoration_error(const ImageView& restored, const ImageView& truth);
 
 }  // namespace skysharp::measure
