@@ -59,10 +59,12 @@ Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Shrinkage&
   methods::Group group{.sum = [&](std::span<double> values) { world_.sum(values); },
                        .threads = threads_};
   world_.together([&] {
-    const auto units = std::ranges::equal_range(
-        plan_.units, wanted, {}, [&](const Plan::Unit& unit) { return group_of(unit); });
+    const auto start_of = [&](std::int64_t number) {
+      const auto earlier = [&](const Plan::Unit& unit) { return group_of(unit) < number; };
+      return std::ranges::partition_point(plan_.units, earlier) - plan_.units.begin();
+    };
     const auto first_of = [&](std::int64_t rank) {
-      return units.begin() - plan_.units.begin() + std::ssize(units) * rank / world_.size();
+      return start_of(wanted) + (start_of(wanted + 1) - start_of(wanted)) * rank / world_.size();
     };
     for (std::int64_t unit = first_of(world_.rank()); unit < first_of(world_.rank() + 1); ++unit) {
       if (auto members = members_of(unit); !members.empty())
