@@ -3,9 +3,9 @@
 namespace skysharp::extended {
 namespace {
 
-/// Noise-free data are taken to have this variance, 4e-5 of the peak in rms, since the transforms
+/// Noise-free data are taken to have this variance, 1e-6 of the peak in rms, since the transforms
 /// are no more exact.
-constexpr float kLeastVariance = 1e-3F;
+constexpr float kLeastVariance = 1e-6F;
 
 /// For each pixel, one noisy sample of its variance, from the spectrum's corners, which a
 /// telescope's light does not reach.

@@ -56,6 +56,7 @@ Image conjugate_gradients(const Apply& apply, const Precondition& precondition, 
   for (int step = 0; step < steps; ++step) {
     const Image eased = precondition(residual);
     const double size = dot(residual, eased);
+    if (step > 0 && size < 1e-8 * previous) break;  // What is left is rounding.
     direction = eased + static_cast<float>(size / previous) * direction;
     const Image applied = apply(direction);
     const double curvature = dot(direction, applied);
