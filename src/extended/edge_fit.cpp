@@ -32,7 +32,10 @@ void EdgeFit::set_psf(const Image& psf) {
 
 void EdgeFit::weigh_by(const Image& level) {
   const Stack& data = problem_.data;
-  weights_ = grid_.map([&](Index i) { return data.share(i) / data.noise.variance(level(i)); });
+  // Dark sky with no read noise would outweigh the object by more than the transforms resolve.
+  const float least = 1e-3F * typical_noise_ * typical_noise_;
+  weights_ = grid_.map(
+      [&](Index i) { return data.share(i) / larger(data.noise.variance(level(i)), least); });
 }
 
 void EdgeFit::reweigh() { weigh_by(model()); }

@@ -3,6 +3,8 @@
 #include <array>
 #include <numeric>
 
+#include <sys/mman.h>
+
 namespace skysharp::extended {
 namespace {
 
@@ -19,6 +21,16 @@ std::span<float> pixels_of(Image& image) {
 /// The row or column of the grid that holds this one of a kernel, whose origin is at the corner.
 Index around_origin(Index index, Index kernel_size, Index grid_size) {
   return (index - kernel_size / 2 + grid_size) % grid_size;
+}
+
+/// A hint, which saves most of a large array's page faults.
+template <class Array>
+void prefer_huge_pages(Array& array) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  void* start = array.data();
+  std::size_t bytes = array.size() * sizeof(typename Array::Scalar);
+  if (std::align(kHugePage, 4 * kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 }  // namespace
@@ -46,6 +58,7 @@ Grid::Grid(const parallel::Team& team, int threads, const Box& frame, const Box&
   line_count_ = std::min(block, lines - first_line_);
   if (team.size() == 1) {
     local_.resize(lines, whole_.rows + 8);  // Keeps the lines out of each other's cache sets.
+    prefer_huge_pages(local_);
     pieces_ = lines_ = local_.data();
     piece_stride_ = line_stride_ = local_.cols();
     return;
@@ -60,6 +73,12 @@ Grid::Grid(const parallel::Team& team, int threads, const Box& frame, const Box&
 
 Box Grid::slab(int rank) const {
   return whole_ & Box{rank * slab_rows_, 0, slab_rows_, whole_.cols};
+}
+
+Image Grid::blank() const {
+  Image image(slab_.rows, slab_.cols);
+  prefer_huge_pages(image);
+  return image;
 }
 
 void Grid::in_parallel(Index count, const std::function<void(Index)>& action) const {
@@ -141,6 +160,7 @@ void Grid::apply(const Image& image, const Spectrum& transfer, bool conjugate, I
 
 Spectrum Grid::transform(const Image& image) const {
   Spectrum spectrum(line_count_, whole_.rows);
+  prefer_huge_pages(spectrum);
   rows_to_lines(image);
   in_parallel(line_count_, [&](Index k) { fft_.forward_line(line(k), &spectrum(k, 0)); });
   return spectrum;

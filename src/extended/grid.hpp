@@ -50,7 +50,7 @@ class Grid {
   [[nodiscard]] Box slab(int rank) const;
   [[nodiscard]] const Box& slab() const { return slab_; }
 
-  [[nodiscard]] Image blank() const { return {slab_.rows, slab_.cols}; }
+  [[nodiscard]] Image blank() const;
 
   /// Calls action(0) to action(count - 1) on the threads. It must not throw.
   void in_parallel(Index count, const std::function<void(Index)>& action) const;

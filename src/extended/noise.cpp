@@ -7,46 +7,49 @@ namespace {
 /// are no more exact.
 constexpr float kLeastVariance = 1e-6F;
 
-/// For each pixel, one noisy sample of its variance, from the spectrum's corners, which a
-/// telescope's light does not reach.
-struct Samples {
-  explicit Samples(const Problem& problem) : level(problem.data.smoothed(problem.grid)) {
-    const Grid& grid = problem.grid;
-    const Stack& data = problem.data;
-    const float norm = std::sqrt(70.F);
-    variance = grid.filter(data.pixels, {{6 / norm, -4 / norm, 1 / norm}});
-    const Image shares = grid.filter(data.share, Separable::box(2));
-    const Image gaps = grid.filter(grid.map([&](Index i) { return data.share(i) > 0 ? 0.F : 1.F; }),
-                                   Separable::box(2));
-    grid.each([&](Index i) { variance(i) *= variance(i) * shares(i); });
-    // Exact zeros are padding or saturation, not quiet pixels.
-    usable = grid.map([&](Index i) {
-      const float flat = 1e-11F * level(i) * level(i);
-      return gaps(i) == 0 && variance(i) > flat ? 1.F : 0.F;
-    });
-  }
-
-  Image level;
-  Image variance;
-  Image usable;
+/// One noisy sample of the variance at a level of light.
+struct Sample {
+  float level;
+  float variance;
 };
+
+/// From the spectrum's corners, which a telescope's light does not reach. Every rank gets the same
+/// million samples at most.
+std::vector<Sample> sample_noise(const Grid& grid, const Stack& data) {
+  const float norm = std::sqrt(70.F);
+  const Image corners = grid.filter(data.pixels, {{6 / norm, -4 / norm, 1 / norm}});
+  const Image level = data.smoothed(grid);
+  const Image gaps = grid.filter(grid.map([&](Index i) { return data.share(i) > 0 ? 0.F : 1.F; }),
+                                 Separable::box(2));
+  const auto step = 1 + static_cast<Index>(std::sqrt(grid.frame().area()) / 1000);
+  const Box& slab = grid.slab();
+  std::vector<Sample> samples;
+  for (Index row = round_up(slab.top, step) - slab.top; row < slab.rows; row += step) {
+    for (Index i = row * slab.cols; i < (row + 1) * slab.cols; i += step) {
+      // What is flat to the last bits is padding or saturation, not quiet sky.
+      if (gaps(i) == 0 && std::abs(corners(i)) > 3e-7F * std::abs(level(i)))
+        samples.push_back({larger(level(i), 0), corners(i) * corners(i) * data.share(i)});
+    }
+  }
+  return grid.team().join(samples);
+}
 
 /// Refits the free terms of the law by least squares, with weights and outliers judged by the law
 /// as it is. Returns the shot term over its standard error.
-double refit(const Grid& grid, const Samples& samples, bool free_read, bool free_shot,
-             NoiseLaw& law) {
+double refit(const std::vector<Sample>& samples, bool free_read, bool free_shot, NoiseLaw& law) {
   constexpr float kOutlier = 16;  // 4 sigma, which loses 0.1% of the variance.
-  const Image weight = grid.map([&](Index i) {
-    const float expected = law.variance(samples.level(i));
-    return samples.variance(i) < kOutlier * expected ? samples.usable(i) / expected / expected : 0;
-  });
-  const auto light = [&](Index i) { return larger(samples.level(i), 0); };
-  const double one = grid.sum([&](Index i) { return weight(i); });
+  double one = 0, x = 0, xx = 0, y = 0, xy = 0;
+  for (const auto& [level, variance] : samples) {
+    const double expected = law.variance(level);
+    if (variance >= kOutlier * expected) continue;
+    const double weight = 1 / (expected * expected);
+    one += weight;
+    x += weight * level;
+    xx += weight * level * level;
+    y += weight * variance;
+    xy += weight * level * variance;
+  }
   if (one == 0) return 0;
-  const double x = grid.sum([&](Index i) { return weight(i) * light(i); });
-  const double xx = grid.sum([&](Index i) { return weight(i) * light(i) * light(i); });
-  const double y = grid.sum([&](Index i) { return weight(i) * samples.variance(i); });
-  const double xy = grid.sum([&](Index i) { return weight(i) * light(i) * samples.variance(i); });
 
   const double spread = free_read ? xx - x * x / one : xx;
   const bool fits_shot = free_shot && spread > 1e-6 * xx;
@@ -75,8 +78,8 @@ NoiseLaw estimate_noise(const Problem& problem) {
       has_shot && !free_shot ? bounded(1 / (settings.gain * problem.unit * frames)) : 0};
   if (!free_read && !free_shot) return law;
 
-  const Samples samples(problem);
-  if (problem.grid.sum([&](Index i) { return samples.usable(i); }) == 0) return law;
+  const std::vector<Sample> samples = sample_noise(problem.grid, problem.data);
+  if (samples.empty()) return law;
   // From far above, so that no honest pixel starts as an outlier.
   if (free_read) law.read = 1e6F;
   if (free_shot && !free_read) law.shot = 1e3F;
@@ -84,7 +87,7 @@ NoiseLaw estimate_noise(const Problem& problem) {
     constexpr int kRounds = 8;
     double significance = 0;
     for (int round = 0; round < kRounds; ++round)
-      significance = refit(problem.grid, samples, free_read, with_shot, law);
+      significance = refit(samples, free_read, with_shot, law);
     return significance;
   };
   if (settle(free_shot) < 5 && free_shot && settings.shot_noise == "auto") {

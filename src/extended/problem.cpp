@@ -78,7 +78,8 @@ Stack Problem::read(Index first, Index step) const {
   const Box part = slab & grid.frame();
   const Index frames = (input.frames - first + step - 1) / step;
   const float each_share = 1 / static_cast<float>(frames);
-  Stack stack{Image::Zero(slab.rows, slab.cols), Image::Zero(slab.rows, slab.cols)};
+  const auto zero = [](Index) { return 0.F; };
+  Stack stack{grid.map(zero), grid.map(zero)};
   grid.team().together([&] {
     for (Index frame = first; frame < input.frames && !part.empty(); frame += step) {
       const Image pixels = input.read(frame, part.within(grid.frame()));
