@@ -58,8 +58,9 @@ void RestoredFile::add_snapshot(std::int64_t iteration, const extended::Bands& o
 }
 
 void RestoredFile::describe(io::FitsWriter& file, const extended::Findings& findings) const {
-  for (const std::string& card : frames_.header().cards()) {
-    if (!describes_storage(card)) file.add_card(card);
+  for (bool kept = false; const std::string& card : frames_.header().cards()) {
+    if (!card.starts_with("CONTINUE")) kept = !describes_storage(card);
+    if (kept) file.add_card(card);
   }
   file.set("SK_VERS", SKYSHARP_VERSION);
   file.set("SK_METH", settings_.method.method);
