@@ -200,7 +200,7 @@ Fingerprint Fingerprint::parse(const std::string& text) {
 
 std::string Fingerprint::text() const {
   std::string lines;
-  for (const auto& [name, value] : facts) lines += name + " = " + value + "\n";
+  for (const auto& [name, value] : facts) lines += fmt::format("{} = {}\n", name, value);
   return lines;
 }
 

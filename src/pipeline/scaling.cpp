@@ -66,6 +66,7 @@ ResultTable table_of(const std::vector<Trial>& trials) {
 
 std::string plot_of(const std::vector<Trial>& trials) {
   std::vector<double> cores;
+  cores.reserve(trials.size());
   for (const Trial& trial : trials) cores.push_back(trial.cores());
   const plot::Axis x{"Cores", cores.front() / 1.5, cores.back() * 1.5, true, cores};
   std::vector<double> ideal = cores;
