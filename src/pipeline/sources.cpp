@@ -11,9 +11,9 @@
 namespace skysharp::pipeline {
 namespace {
 
-/// GREAT3's cut. Below it, a galaxy's own noise would pass for its structure.
-constexpr double kLowestSnr = 20;
-constexpr int kMostTries = 200;
+/// The paper's brightest simulation. Below it, a galaxy's own noise would outweigh what is added.
+constexpr double kLowestSnr = 100;
+constexpr int kMostTries = 1000;
 constexpr std::int64_t kMostGivenPsfs = 2048;
 
 sim::GalaxySource real_galaxies(const SourceSettings& settings) {
@@ -26,7 +26,7 @@ sim::GalaxySource real_galaxies(const SourceSettings& settings) {
       return sim::RealGalaxy{std::move(pixels), std::move(psf), pixel_scale / settings.pixel_scale}
           .draw(random, size, row, col);
     }
-    throw InputError(settings.galaxies, "has almost no galaxies with an SNR of 20 or more");
+    throw InputError(settings.galaxies, "has almost no galaxies with an SNR of 100 or more");
   };
 }
 
