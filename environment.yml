@@ -21,6 +21,7 @@ dependencies:
   - mimalloc
   - libpng
   - zlib
+  - openssl
   - cli11
   - tomlplusplus
   - fmt

@@ -21,7 +21,7 @@ add_layer(survey USES io math LIBRARIES fmt::fmt)
 add_layer(parallel USES core LIBRARIES
   fmt::fmt ${FFTW_MPI_LIBRARY} PkgConfig::fftw MPI::MPI_CXX OpenMP::OpenMP_CXX)
 add_layer(extended USES math parallel LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
-add_layer(plot USES core LIBRARIES fmt::fmt PNG::PNG)
+add_layer(plot USES core LIBRARIES fmt::fmt OpenSSL::Crypto PNG::PNG)
 add_layer(pipeline USES extended measure methods parallel plot sim survey LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 
 target_include_directories(skysharp_core PUBLIC

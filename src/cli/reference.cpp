@@ -54,7 +54,7 @@ std::string reference(const std::vector<Command>& commands) {
         command.name, command.summary);
     for (const Option& option : command.options) {
       const bool operands = std::holds_alternative<std::vector<Path>*>(option.value);
-      const bool file = std::holds_alternative<Path*>(option.value);
+      const bool file = option.path() != nullptr;
       text += fmt::format("| `{}` | {} | {} | {} |\n", operands ? "FILE..." : "--" + option.name,
                           markdown(option.help), file ? "a path" : allowed(option, ", "),
                           default_of(option));

@@ -185,7 +185,7 @@ std::string to_toml(const Options& options) {
 Fingerprint::Fingerprint(const Options& options) {
   for (const Option& option : options) {
     // A file is known by its content, not by the path to it, which depends on the working folder.
-    const bool names_file = std::holds_alternative<Path*>(option.value);
+    const bool names_file = option.path() != nullptr;
     if (option.shapes_result && !names_file) facts[option.name] = to_toml(option);
   }
 }

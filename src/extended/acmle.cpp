@@ -20,10 +20,8 @@ class CurveletSieve {
  public:
   explicit CurveletSieve(const Problem& problem)
       : grid_(problem.grid),
-        masks_(masks_of(problem.settings)),
-        window_(Separable::box(problem.settings.window / 2)),
-        alpha_(static_cast<float>(problem.settings.alpha)),
-        transform_(grid_.whole().rows, grid_.whole().cols, static_cast<int>(masks_.size()),
+        criteria_(problem.settings),
+        transform_(grid_.whole().rows, grid_.whole().cols, static_cast<int>(criteria_.masks.size()),
                    static_cast<int>(problem.settings.angles), problem.settings.finest == "wavelets",
                    std::bind_front(&Grid::in_any_order, &grid_)) {}
 
@@ -40,7 +38,7 @@ class CurveletSieve {
       // The last wedge is the coarse remainder, which passes whole.
       grid_.in_any_order(std::ssize(residual) - 1, [&](Index index) {
         const Curvelets::Wedge& wedge = transform_.wedges()[index];
-        const Significance kind = masks_[wedge.scale];
+        const Significance kind = criteria_.masks[wedge.scale];
         if (kind == Significance::sigma) {
           residual[index] *= data_masks_[k][index] *
                              sigma_mask(residual[index], wedge, strand.variance, kResidualFloor);
@@ -67,9 +65,9 @@ class CurveletSieve {
   [[nodiscard]] Image sigma_mask(const math::ComplexImage& coefficients,
                                  const Curvelets::Wedge& wedge, const Image& variance,
                                  float floor) const {
-    Image mask = window_.apply(coefficients.abs2());
+    Image mask = criteria_.window.apply(coefficients.abs2());
     // A curvelet gathers noise from its whole length.
-    const Image local = window_.apply(sample(variance, wedge));
+    const Image local = criteria_.window.apply(sample(variance, wedge));
     for (Index row = 0; row < mask.rows(); ++row)
       to_sigma_mask(mask.row(row), local.row(row), floor * wedge.noise_gain);
     return mask;
@@ -77,18 +75,17 @@ class CurveletSieve {
 
   [[nodiscard]] Image correlation_mask(const math::ComplexImage& first,
                                        const math::ComplexImage& second) const {
-    Image mask = window_.apply((first * second.conjugate()).real());
-    const Image first_power = window_.apply(first.abs2());
-    const Image second_power = window_.apply(second.abs2());
+    Image mask = criteria_.window.apply((first * second.conjugate()).real());
+    const Image first_power = criteria_.window.apply(first.abs2());
+    const Image second_power = criteria_.window.apply(second.abs2());
     for (Index row = 0; row < mask.rows(); ++row)
-      to_correlation_mask(mask.row(row), first_power.row(row), second_power.row(row), alpha_);
+      to_correlation_mask(mask.row(row), first_power.row(row), second_power.row(row),
+                          criteria_.alpha);
     return mask;
   }
 
   const Grid& grid_;
-  std::vector<Significance> masks_;
-  Separable window_;
-  float alpha_;
+  Criteria criteria_;
   Curvelets transform_;
   std::vector<std::vector<Image>> data_masks_;  ///< by strand and wedge
 };

@@ -31,17 +31,15 @@ class StarletSieve {
  public:
   explicit StarletSieve(const Problem& problem)
       : grid_(problem.grid),
-        masks_(masks_of(problem.settings)),
-        window_(Separable::box(problem.settings.window / 2)),
-        alpha_(static_cast<float>(problem.settings.alpha)),
+        criteria_(problem.settings),
         product_(grid_.blank()),
         mask_(grid_.blank()) {}
 
   void operator()(std::vector<Strand>& strands) {
     if (data_masks_.empty()) judge_data(strands);
     const bool correlates = strands.size() == 2;
-    for (int scale = 0; scale < std::ssize(masks_); ++scale) {
-      const Significance kind = masks_[scale];
+    for (int scale = 0; scale < std::ssize(criteria_.masks); ++scale) {
+      const Significance kind = criteria_.masks[scale];
       for (int k = 0; correlates && k < 2; ++k)
         objects_[k].peel(grid_, strands[k].lucy.object, scale);
       if (kind == Significance::correlation) find_correlation_mask();
@@ -66,7 +64,7 @@ class StarletSieve {
     for (const Strand& strand : strands) {
       std::vector<Image>& masks = data_masks_.emplace_back();
       const Image pixels = strand.filled(grid_);
-      for (int scale = 0; scale < std::ssize(masks_); ++scale) {
+      for (int scale = 0; scale < std::ssize(criteria_.masks); ++scale) {
         residuals_[0].peel(grid_, pixels, scale);
         find_sigma_mask(residuals_[0].plane, strand.variance, kDataFloor * noise_gain(scale));
         masks.push_back(mask_);
@@ -77,7 +75,7 @@ class StarletSieve {
   void local_mean(const Image& first, const Image& second, Image& mean) {
     grid_.each([&](Index i) { product_(i) = first(i) * second(i); });
     mean.resizeLike(product_);
-    grid_.filter(product_, window_, mean);
+    grid_.filter(product_, criteria_.window, mean);
   }
 
   void find_sigma_mask(const Image& plane, const Image& variance, float gain) {
@@ -90,14 +88,12 @@ class StarletSieve {
     for (Peeler& object : objects_) local_mean(object.plane, object.plane, object.spare);
     grid_.each_row([&](Index row) {
       to_correlation_mask(mask_.row(row), objects_[0].spare.row(row), objects_[1].spare.row(row),
-                          alpha_);
+                          criteria_.alpha);
     });
   }
 
   const Grid& grid_;
-  std::vector<Significance> masks_;
-  Separable window_;
-  float alpha_;
+  Criteria criteria_;
   std::array<Peeler, 2> residuals_;
   std::array<Peeler, 2> objects_;
   std::vector<std::vector<Image>> data_masks_;  ///< by strand and scale

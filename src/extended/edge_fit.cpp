@@ -15,10 +15,10 @@ constexpr Index kRungSteps = 40;
 
 EdgeFit::EdgeFit(Problem& problem)
     : object(problem.data.first_guess(problem.grid)),
+      prior(problem.grid, 0, 0),
       problem_(problem),
       grid_(problem.grid),
-      typical_noise_(std::sqrt(problem.data.noise.variance(problem.data.typical(grid_, object)))),
-      prior(grid_, 0, 0) {
+      typical_noise_(std::sqrt(problem.data.noise.variance(problem.data.typical(grid_, object)))) {
   prior.delta = typical_noise_;
   prior.mu = 0.05F / typical_noise_ / prior.delta;
   set_psf(problem.psf);

@@ -32,6 +32,7 @@ class EdgeFit {
   [[nodiscard]] float typical_noise() const { return typical_noise_; }
 
   Image object;
+  EdgePrior prior;
 
  private:
   void weigh_by(const Image& level);
@@ -43,9 +44,6 @@ class EdgeFit {
   Image weights_;
   Image left_out_;  ///< their weights in the chi-square
   float typical_noise_;
-
- public:
-  EdgePrior prior;
 };
 
 }  // namespace skysharp::extended

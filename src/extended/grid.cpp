@@ -8,8 +8,6 @@
 namespace skysharp::extended {
 namespace {
 
-Index share_of(Index count, int ranks) { return (count + ranks - 1) / ranks; }
-
 std::span<const float> rows_of(const Image& image, Index top, Index rows) {
   return {image.data() + top * image.cols(), static_cast<std::size_t>(rows * image.cols())};
 }
@@ -20,7 +18,7 @@ std::span<float> pixels_of(Image& image) {
 
 /// The row or column of the grid that holds this one of a kernel, whose origin is at the corner.
 Index around_origin(Index index, Index kernel_size, Index grid_size) {
-  return (index - kernel_size / 2 + grid_size) % grid_size;
+  return modulo(index - kernel_size / 2, grid_size);
 }
 
 /// A hint, which saves most of a large array's page faults.
@@ -49,11 +47,11 @@ Grid::Grid(const parallel::Team& team, int threads, const Box& frame, const Box&
       threads_(threads),
       whole_(extent(frame, psf)),
       frame_(whole_.resized(frame.rows, frame.cols)),
-      slab_rows_(kStrip * share_of(whole_.rows / kStrip, team.size())),
+      slab_rows_(kStrip * divide_up(whole_.rows / kStrip, team.size())),
       slab_(slab(team.rank())),
       fft_(whole_.rows, whole_.cols) {
   const Index lines = whole_.cols / 2 + 1;
-  const Index block = share_of(lines, team.size());
+  const Index block = divide_up(lines, team.size());
   first_line_ = std::min(team.rank() * block, lines);
   line_count_ = std::min(block, lines - first_line_);
   if (team.size() == 1) {
@@ -107,7 +105,7 @@ float Grid::largest(float mine) const { return std::ranges::max(team_.join(std::
 Halo Grid::halo(const Image& image, Index reach) const {
   Halo halo{image, Image(reach, slab_.cols), Image(reach, slab_.cols)};
   if (slab_.empty()) return halo;
-  const auto holders = static_cast<int>(share_of(whole_.rows, static_cast<int>(slab_rows_)));
+  const auto holders = static_cast<int>(divide_up(whole_.rows, slab_rows_));
   const int next = (team_.rank() + 1) % holders;
   const int previous = (team_.rank() + holders - 1) % holders;
   // A strip at a time, since a slab may be thinner than the reach, and must pass on what it got.
@@ -250,9 +248,7 @@ void Grid::collect(const Image& image,
       Image band(team_.root() ? box.rows : 0, box.cols);
       team_.exchange(rows_of(sent, 0, sent.rows()), mine ? 0 : parallel::Team::kNobody,
                      pixels_of(band), team_.root() ? rank : parallel::Team::kNobody);
-      team_.together([&] {
-        if (team_.root()) take(top - frame_.top, std::move(band));
-      });
+      team_.on_root([&] { take(top - frame_.top, std::move(band)); });
     }
   }
 }

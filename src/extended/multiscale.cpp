@@ -2,16 +2,12 @@
 
 namespace skysharp::extended {
 
-std::vector<Significance> masks_of(const Settings& settings) {
-  return parse_significance(settings.significance, settings.scales);
-}
-
 Image restore_multiscale(Problem& problem, const Sieve& sieve) {
   constexpr Index kIterations = 200;
   const Grid& grid = problem.grid;
   std::array<Stack, 2> halves;
   std::vector<Strand> strands;
-  if (std::ranges::count(masks_of(problem.settings), Significance::correlation) > 0) {
+  if (std::ranges::count(Criteria(problem.settings).masks, Significance::correlation) > 0) {
     halves = problem.halves();
     for (const Stack& half : halves) strands.emplace_back(grid, half, problem.psf);
   } else {

@@ -24,8 +24,17 @@ struct Strand {
 /// Replaces each strand's `lucy.excess`, the data less the model, by its significant part.
 using Sieve = std::function<void(std::vector<Strand>& strands)>;
 
-/// The mask of each scale, the finest first.
-std::vector<Significance> masks_of(const Settings& settings);
+/// How a sieve judges coefficients.
+struct Criteria {
+  explicit Criteria(const Settings& settings)
+      : masks(parse_significance(settings.significance, settings.scales)),
+        window(Separable::box(settings.window / 2)),
+        alpha(static_cast<float>(settings.alpha)) {}
+
+  std::vector<Significance> masks;  ///< by scale, the finest first
+  Separable window;
+  float alpha;
+};
 
 /// Eqs. 3 and 5: Richardson-Lucy on the residuals that the sieve lets through.
 Image restore_multiscale(Problem& problem, const Sieve& sieve);

@@ -76,7 +76,7 @@ Problem::Problem(const Grid& on, const Input& from, const Settings& chosen,
 Stack Problem::read(Index first, Index step) const {
   const Box& slab = grid.slab();
   const Box part = slab & grid.frame();
-  const Index frames = (input.frames - first + step - 1) / step;
+  const Index frames = divide_up(input.frames - first, step);
   const float each_share = 1 / static_cast<float>(frames);
   const auto zero = [](Index) { return 0.F; };
   Stack stack{grid.map(zero), grid.map(zero)};
@@ -96,7 +96,7 @@ Stack Problem::read(Index first, Index step) const {
 
 Stack Problem::stack(Index first, Index step) const {
   Stack some = read(first, step);
-  const Index frames = (input.frames - first + step - 1) / step;
+  const Index frames = divide_up(input.frames - first, step);
   some.subtract_sky(grid, data.noise.sky);
   some.noise = data.noise.times(static_cast<float>(input.frames) / static_cast<float>(frames));
   return some;

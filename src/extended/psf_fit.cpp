@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "skysharp/math/descent.hpp"
+#include "skysharp/math/conjugate_gradients.hpp"
 
 namespace skysharp::extended {
 

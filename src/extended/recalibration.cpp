@@ -16,9 +16,8 @@ constexpr double kLeastSky = 0.1;
 /// A PSF as a core and a halo.
 struct Anatomy {
   explicit Anatomy(const Image& psf) {
-    Index peak_row = 0;
-    Index peak_col = 0;
-    const float peak = psf.maxCoeff(&peak_row, &peak_col);
+    const auto [peak_row, peak_col] = peak_of(psf);
+    const float peak = psf(peak_row, peak_col);
     fwhm = 2 * std::sqrt(static_cast<float>((psf > peak / 2).count()) / std::numbers::pi_v<float>);
     Image radius(psf.rows(), psf.cols());
     for (Index row = 0; row < psf.rows(); ++row) {
@@ -27,7 +26,7 @@ struct Anatomy {
     }
     // The core's rings fade between 2.5 and 5 FWHM. No sky shows the halo beneath them, which lies
     // between zero and the level of the gaps between the first rings, so it is taken as half that.
-    const float gaps = math::quantile((radius >= 1.5F && radius < 3).select(psf, NAN), 0.1);
+    const float gaps = math::quantile((radius >= 1.5F && radius < 3).select(psf, kMissing), 0.1);
     const float plateau = std::fmax(gaps, 0.F) / 2;
     const Image outside = (radius / 2.5F - 1).max(0.F).min(1.F);
     halo = outside * psf + (1 - outside) * psf.min(plateau);

@@ -90,7 +90,7 @@ std::optional<double> Settings::sky_level() const { return parse_number<double>(
 bool Settings::distributed() const { return method_of(*this).distributed; }
 
 void Settings::check() const {
-  if (sky != "auto" && !(std::abs(sky_level().value_or(NAN)) < 1e30))
+  if (sky != "auto" && !(std::abs(sky_level().value_or(kMissing)) < 1e30))
     throw InputError(fmt::format("sky must be a number or auto, not '{}'", sky));
   parse_significance(significance, scales);
   if (window % 2 == 0) throw InputError(fmt::format("window must be odd, not {}", window));

@@ -54,9 +54,15 @@ std::string read_start(const Path& file, std::size_t count) {
 std::string read_all(const Path& file) { return read_start(file, std::string::npos); }
 
 void write_all(const Path& file, const std::string& text) {
-  if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
-    throw std::system_error(errno, std::generic_category(), file);
-  }
+  write_stream(file, [&](std::ostream& stream) { stream << text; });
+}
+
+void write_stream(const Path& file, const std::function<void(std::ostream&)>& write) {
+  write_whole(file, [&](const Path& temporary) {
+    std::ofstream stream(temporary, std::ios::binary);
+    write(stream);
+    if (!stream.flush()) throw std::system_error(errno, std::generic_category(), file);
+  });
 }
 
 void synchronise(const Path& path) {
@@ -77,6 +83,17 @@ void publish(const Path& from, const Path& to) {
   synchronise(from);
   rename(from, to);
   synchronise(folder_of(to));
+}
+
+void write_whole(const Path& file, const std::function<void(const Path& temporary)>& write) {
+  const Path temporary = with_suffix(file, ".writing");
+  try {
+    write(temporary);
+    publish(temporary, file);
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
 }
 
 Path with_suffix(Path path, const std::string& suffix) { return path += suffix; }

@@ -144,8 +144,13 @@ std::vector<Location> FitsHdu::list(const Location& location, Kind kind) {
   return locations;
 }
 
-FitsHdu::FitsHdu(const Location& location, Kind kind)
-    : file_(std::make_shared<File>(location)), name_(location.text()) {
+FitsHdu::FitsHdu(const Location& location, Kind kind) : file_(std::make_shared<File>(location)) {
+  move_to(location, kind);
+}
+
+void FitsHdu::move_to(const Location& location, Kind kind) {
+  file_->name = name_ = location.text();
+  plane_ = location.plane;
   const std::vector found = file_->find(location.extension, kind);
   if (found.empty() || (found.size() > 1 && (found[0].number > 0 || !location.extension.empty()))) {
     constexpr std::size_t kMostListed = 8;
@@ -212,6 +217,18 @@ std::vector<std::int64_t> FitsHdu::axes() const {
   std::vector<LONGLONG> sizes(count);
   file_->call("read its header", fits_get_img_sizell, file_->handle, count, sizes.data());
   return {sizes.begin(), sizes.end()};
+}
+
+FitsHdu::Planes FitsHdu::planes() const {
+  std::vector sizes = axes();
+  while (sizes.size() > 3 && sizes.back() == 1) sizes.pop_back();
+  if (sizes.size() < 2 || sizes.size() > 3)
+    throw InputError(name_, fmt::format("has {} axes, not 2 or 3", sizes.size()));
+  sizes.resize(3, 1);
+  if (std::ranges::min(sizes) < 1) throw InputError(name_, "has no pixels");
+  if (plane_.value_or(0) >= sizes[2])
+    throw InputError(name_, fmt::format("has only {} planes", sizes[2]));
+  return {{0, 0, sizes[1], sizes[0]}, plane_.value_or(0), plane_ ? 1 : sizes[2]};
 }
 
 void FitsHdu::read_pixels(std::int64_t first, std::int64_t count, float* pixels) const {

@@ -17,7 +17,7 @@ struct FitsWriter::File {
   }
 
   Path path;
-  Path temporary = with_suffix(path, ".partial");
+  Path temporary = with_suffix(path, ".writing");
   fitsfile* handle = nullptr;
 };
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <limits>
 #include <memory>
 #include <utility>
 
 #include <hdf5.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/numbers.hpp"
 #include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
@@ -145,8 +145,8 @@ Hdf5File::Id Hdf5File::create_dataset(const std::string& name, Id type, Id space
 void Hdf5File::create_virtual(const std::string& name, const std::vector<std::int64_t>& shape,
                               const std::vector<Source>& sources) {
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
-  const float missing = std::numeric_limits<float>::quiet_NaN();
-  H5Pset_fill_value(*layout, H5T_NATIVE_FLOAT, &missing);
+
+  H5Pset_fill_value(*layout, H5T_NATIVE_FLOAT, &kMissing);
   std::vector<std::int64_t> part = shape;
   for (std::int64_t first = 0; const Source& source : sources) {
     part.at(0) = source.rows;

@@ -1,13 +1,13 @@
 // SExtractor's ASCII_HEAD, and tables whose header is a line of names: CSV, ECSV and the like.
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
+#include "skysharp/core/numbers.hpp"
 #include "skysharp/core/text.hpp"
 #include "skysharp/io/table.hpp"
 
@@ -85,8 +85,7 @@ class TextTable final : public Table {
     Cells cells;
     for (const Line& row : rows_) {
       const std::string_view text = cell(row, column, cells);
-      const auto value =
-          text.empty() ? std::numeric_limits<double>::quiet_NaN() : parse_number<double>(text);
+      const auto value = text.empty() ? kMissing : parse_number<double>(text);
       if (!value) {
         fail(row, fmt::format("{} is '{:.40}', which is not a number like 1234.5",
                               headings_[column.index].name, text));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include <wcs.h>
@@ -10,12 +9,12 @@
 #include <wcshdr.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/numbers.hpp"
 #include "skysharp/core/text.hpp"
 
 namespace skysharp::io {
 namespace {
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr double kRadian = std::numbers::pi / 180;
 
 /// The cards of the primary WCS's first two axes. Others, often malformed, only get in the way.
@@ -99,7 +98,7 @@ Eigen::Vector2d Wcs::to_sky(const Eigen::Vector2d& pixel) const {
   int invalid = 0;
   if (!pixel.allFinite() || wcsp2s(state_->wcs, 1, 2, pixel.data(), plane.data(), &phi, &theta,
                                    world.data(), &invalid) != 0) {
-    return {kNaN, kNaN};
+    return {kMissing, kMissing};
   }
   return {std::fmod(world[state_->wcs->lng] + 360, 360), world[state_->wcs->lat]};
 }
@@ -113,7 +112,7 @@ Eigen::Vector2d Wcs::to_pixel(const Eigen::Vector2d& sky) const {
   int invalid = 0;
   if (!sky.allFinite() || wcss2p(state_->wcs, 1, 2, world.data(), &phi, &theta, plane.data(),
                                  pixel.data(), &invalid) != 0) {
-    return {kNaN, kNaN};
+    return {kMissing, kMissing};
   }
   return pixel;
 }

@@ -1,8 +1,9 @@
 #include "skysharp/math/inpainting.hpp"
 
 #include <cmath>
-#include <utility>
+#include <functional>
 
+#include "skysharp/math/conjugate_gradients.hpp"
 #include "skysharp/math/fft.hpp"
 
 namespace skysharp::math {
@@ -44,18 +45,7 @@ void inpaint(Image& image, const Image& missing, const Image& precision, float t
   const auto apply = [&](const Image& x) -> Image {
     return missing * inverse_fft(fft(x), precision);
   };
-  Image residual = -apply(image);
-  Image direction = residual;
-  float squared = residual.square().sum();
-  for (int step = 0; step < kMostSteps && residual.abs().maxCoeff() > tolerance; ++step) {
-    const Image applied = apply(direction);
-    const float curvature = (direction * applied).sum();
-    if (!(curvature > 0)) break;
-    image += squared / curvature * direction;
-    residual -= squared / curvature * applied;
-    const float previous = std::exchange(squared, residual.square().sum());
-    direction = residual + squared / previous * direction;
-  }
+  image += conjugate_gradients(apply, std::identity(), -apply(image), kMostSteps, tolerance);
 }
 
 }  // namespace skysharp::math

@@ -12,8 +12,6 @@ SKYSHARP_VECTORISED void add_taps(const float* start, float start_weight, const 
     out[i] = start_weight * start[i] + weight * (before[i] + after[i]);
 }
 
-Index wrapped(Index index, Index size) { return (index % size + size) % size; }
-
 }  // namespace
 
 void Separable::apply(const std::function<const float*(Index)>& row_at, Index cols,
@@ -39,8 +37,8 @@ void Separable::apply(const std::function<const float*(Index)>& row_at, Index co
 Image Separable::apply(const Image& image) const {
   Image result(image.rows(), image.cols());
   for (Index row = 0; row < image.rows(); ++row) {
-    apply([&](Index offset) { return &image(wrapped(row + offset, image.rows()), 0); },
-          image.cols(), &result(row, 0));
+    apply([&](Index offset) { return &image(modulo(row + offset, image.rows()), 0); }, image.cols(),
+          &result(row, 0));
   }
   return result;
 }

@@ -1,7 +1,6 @@
 #include "skysharp/math/statistics.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include <hwy/contrib/sort/vqsort.h>
 
@@ -29,7 +28,7 @@ Distribution::Distribution(const ImageView& image) : values_(image.size()) {
 }
 
 float Distribution::quantile(double fraction) const {
-  if (count_ == 0) return std::numeric_limits<float>::quiet_NaN();
+  if (count_ == 0) return kMissing;
   return values_[std::min(static_cast<Index>(fraction * static_cast<double>(count_)), count_ - 1)];
 }
 

@@ -1,9 +1,10 @@
 #include "skysharp/measure/shear_statistics.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include <Eigen/LU>
+
+#include "skysharp/core/numbers.hpp"
 
 namespace skysharp::measure {
 
@@ -42,8 +43,7 @@ ShearStatistics::Values ShearStatistics::solve(const Sums& sums) {
     const Eigen::Matrix2d spread =
         varies.all() ? Eigen::Matrix2d(covariance.leftCols<2>())
                      : varies.select(covariance.diagonal(), 1).matrix().asDiagonal();
-    const Eigen::Array2d slopes = varies.select(spread.inverse() * covariance.col(2),
-                                                std::numeric_limits<double>::quiet_NaN());
+    const Eigen::Array2d slopes = varies.select(spread.inverse() * covariance.col(2), kMissing);
     values.col(i) << shear[i], sums.response(i, i) / sums.weight,
         sums.selection_response(i, i) / sums.weight, slopes[0] - 1,
         shear[i] - (varies[0] ? slopes[0] : 1) * means(0, 1), slopes[1];

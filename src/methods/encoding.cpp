@@ -10,8 +10,8 @@ namespace skysharp::methods {
 namespace {
 
 /// Calls visit(pixels, first channel, last channel) for each cell of the image.
-template <int kFold, class Pixels, class Visitor>
-void for_each_cell(Pixels& image, Index channels, Visitor visit) {
+template <int kFold, class Array, class Visitor>
+void for_each_cell(Array& image, Index channels, Visitor visit) {
   const Index each = channels / image.size() * kFold * kFold;
   Index first = 0;
   for (Index top = 0; top < image.rows(); top += kFold) {
@@ -21,8 +21,8 @@ void for_each_cell(Pixels& image, Index channels, Visitor visit) {
   }
 }
 
-template <class Pixels, class Visitor>
-void for_each_cell(const Encoding& encoding, Pixels& image, Visitor visit) {
+template <class Array, class Visitor>
+void for_each_cell(const Encoding& encoding, Array& image, Visitor visit) {
   const Index channels = std::ssize(encoding.basis);
   encoding.fold == 1 ? for_each_cell<1>(image, channels, visit)
                      : for_each_cell<2>(image, channels, visit);

@@ -111,9 +111,7 @@ Member::Member(math::Misfit misfit, const Image& start)
 
 Member::Member(const Problem& problem) : misfit_(problem.misfit()), linear_(problem.linear_sky()) {
   misfit_.power += kLinearShare * problem.linear_penalty();
-  Index row = 0;
-  Index col = 0;
-  crop(linear_, problem.window().within(problem.grid())).maxCoeff(&row, &col);
+  const auto [row, col] = peak_of(crop(linear_, problem.window().within(problem.grid())));
   square_ = Box::around(row, col, kSide, kSide).placed_in(problem.window()).within(problem.grid());
 
   // With a largest |H| of 1, every row takes the same step and has the same noise.

@@ -8,6 +8,8 @@ namespace skysharp::methods {
 namespace {
 
 constexpr Index kMargin = 8;
+/// See math::choose_lambda.
+constexpr float kCaution = 1.4F;
 /// The misfit, in sigma, that a filled pixel may keep.
 constexpr float kFillTolerance = 0.3F;
 
@@ -78,6 +80,7 @@ void Problem::set_data(const Image& pixels) {
   if (whitener_.size() > 0) data_ *= whitener_;
   misfit_.matched = whitened_psf_.conjugate() * data_;
   data_power_ = data_.abs2() * (1 / observed_pixels_);
+  cautious_lambda_.reset();
 }
 
 /// The filled pixels are those that the Tikhonov solution predicts, so they do not pull on it.
@@ -106,10 +109,13 @@ float Problem::mean_over_modes(const Image& values) const {
   return (values * frequencies_->multiplicity).sum() / static_cast<float>(grid_.area());
 }
 
-float Problem::sure_lambda(Penalty penalty, float caution) const {
-  return math::choose_lambda(math::LambdaRule::sure, data_power_,
-                             misfit_.power / penalty_of(penalty), frequencies_->multiplicity,
-                             caution);
+float Problem::cautious_lambda() const {
+  if (!cautious_lambda_) {
+    cautious_lambda_ = math::choose_lambda(math::LambdaRule::sure, data_power_,
+                                           misfit_.power / penalty_of(Penalty::smooth),
+                                           frequencies_->multiplicity, kCaution);
+  }
+  return *cautious_lambda_;
 }
 
 float Problem::lambda(Penalty penalty, const LambdaChoice& choice) const {
@@ -123,9 +129,7 @@ float Problem::lambda(Penalty penalty, const LambdaChoice& choice) const {
          math::choose_lambda(*choice.rule, data_power_, power / penalty_of(penalty), weight);
 }
 
-Image Problem::linear_penalty() const {
-  return sure_lambda(Penalty::smooth, kCaution) * penalty_of(Penalty::smooth);
-}
+Image Problem::linear_penalty() const { return cautious_lambda() * penalty_of(Penalty::smooth); }
 
 Image Problem::linear_sky() const {
   return math::inverse_fft(misfit_.matched, (misfit_.power + linear_penalty()).inverse());
@@ -156,8 +160,8 @@ float Problem::sharpness(const Filter& filter) const {
 math::Spectrum Problem::sky_of(const Image& restored) const {
   if (grid_ == window_) return math::fft(restored) * frequencies_->target.inverse();
   // Light beyond the window is blurred into it. The linear solution stands in for that light.
-  Image extended = math::inverse_fft(
-      misfit_.matched, filter(Penalty::smooth, sure_lambda(Penalty::smooth, kCaution)).gain);
+  Image extended =
+      math::inverse_fft(misfit_.matched, filter(Penalty::smooth, cautious_lambda()).gain);
   crop(extended, window_.within(grid_)) = restored;
   return math::fft(extended) * frequencies_->target.inverse();
 }

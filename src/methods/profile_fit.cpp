@@ -99,7 +99,7 @@ class ProfileFit {
       : problem_(problem),
         frequencies_(problem.frequencies()),
         measure_(frequencies_.multiplicity * (1 / static_cast<float>(problem.grid().area()))),
-        weight_(measure_ * problem.psf_power()),
+        weight_(measure_ * problem.misfit().power),
         down_(frequencies_.down.replicate(1, weight_.cols())),
         across_(frequencies_.across.transpose().replicate(weight_.rows(), 1)),
         plus_(across_.square() - down_.square()),
@@ -125,7 +125,7 @@ class ProfileFit {
 
   void fit_fluxes() {
     phases_ = frequencies_.point(centre_[0], centre_[1]);
-    const math::Spectrum centred = problem_.matched() * phases_.conjugate();
+    const math::Spectrum centred = problem_.misfit().matched * phases_.conjugate();
     even_ = centred.real() * measure_;
     odd_ = centred.imag() * measure_;
 

@@ -53,18 +53,17 @@ Encoding pack(const std::array<Image, kImagePlanes>& planes,
 }
 
 Encoding encode_for_sharpnet(const Problem& problem) {
-  const float lambda = problem.sure_lambda(Penalty::smooth, kCaution);
+  const float lambda = problem.cautious_lambda();
   const Problem::Filter smooth = problem.filter(Penalty::smooth, lambda);
   const Problem::Filter sharp = problem.filter(Penalty::smooth, lambda / kSharp);
   const Problem::Filter sharpest = problem.filter(Penalty::smooth, lambda / kSharpest);
   const Image solution = problem.apply(smooth);
-  Index row = 0;
-  Index col = 0;
-  solution.maxCoeff(&row, &col);
+  const auto [row, col] = peak_of(solution);
 
   const Profile profile = fit_profile(problem, row, col);
   const math::Frequencies& frequencies = problem.frequencies();
-  const math::Spectrum unexplained = problem.matched() - profile.spectrum * problem.psf_power();
+  const math::Spectrum unexplained =
+      problem.misfit().matched - profile.spectrum * problem.misfit().power;
   // Galaxies are nearly symmetric, which a network cannot see across their whole width.
   const math::Spectrum turned =
       unexplained.conjugate() * frequencies.point(2 * profile.centre[0], 2 * profile.centre[1]);
@@ -72,8 +71,8 @@ Encoding encode_for_sharpnet(const Problem& problem) {
   const Image residual = problem.window_of(unexplained, smooth.gain);
   const Image detail = problem.window_of(unexplained, detail_gain);
   // The part of the profile that the filter loses.
-  const Image core =
-      problem.window_of(profile.spectrum, frequencies.target - smooth.gain * problem.psf_power());
+  const Image core = problem.window_of(profile.spectrum,
+                                       frequencies.target - smooth.gain * problem.misfit().power);
 
   const float noise = problem.noise_after(smooth);
   const float scale =

@@ -11,9 +11,7 @@ constexpr float kInputNorm = 8;
 Box reference_region(const Problem& problem) {
   const Box& window = problem.window();
   if (window.rows <= kReferenceSize && window.cols <= kReferenceSize) return window;
-  Index row = 0;
-  Index col = 0;
-  problem.apply(problem.filter(Penalty::smooth, 1)).maxCoeff(&row, &col);
+  const auto [row, col] = peak_of(problem.apply(problem.filter(Penalty::smooth, 1)));
   Box region =
       Box::around(window.top + row, window.left + col, std::min(window.rows, kReferenceSize),
                   std::min(window.cols, kReferenceSize));

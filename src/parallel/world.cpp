@@ -73,10 +73,10 @@ double share_of_cores() {
 void check_task_count(int ranks) {
   const char* tasks = std::getenv("SLURM_NTASKS");
   if (tasks == nullptr || parse_number<int>(tasks) == ranks) return;
-  fmt::print(stderr,
-             "skysharp: warning: Slurm has {} tasks, and MPI has {}; start it with srun "
-             "--mpi=pmix, or the plug-in that suits this MPI\n",
-             tasks, ranks);
+  warn(
+      fmt::format("Slurm has {} tasks, and MPI has {}; start it with srun "
+                  "--mpi=pmix, or the plug-in that suits this MPI",
+                  tasks, ranks));
 }
 
 }  // namespace
@@ -105,8 +105,7 @@ void World::warn_of_waste(int threads) const {
   crowding = join(crowding);
   if (!root()) return;
   check_task_count(size_);
-  if (!crowding.empty())
-    fmt::print(stderr, "skysharp: warning: the cores are oversubscribed: {}\n", crowding[0]);
+  if (!crowding.empty()) warn(fmt::format("the cores are oversubscribed: {}", crowding[0]));
 }
 
 void World::together(const std::function<void()>& action) const {

@@ -42,10 +42,10 @@ void sample(OutputFile& file, const std::string& name, std::int64_t stride, Keep
 
 Census::Census(OutputFile& file, std::int64_t gallery)
     : columns(ObjectTable(file).descriptions()),
-      stride(std::max<std::int64_t>(round_up(file.objects(), kSampleSize) / kSampleSize, 1)),
+      stride(std::max<std::int64_t>(divide_up(file.objects(), kSampleSize), 1)),
       brightest(highest(file, "snr", gallery)),
       worst(highest(file, "chi2", gallery)),
-      absent_(Image::Constant(1, round_up(file.objects(), stride) / stride, kMissing)) {
+      absent_(Image::Constant(1, divide_up(file.objects(), stride), kMissing)) {
   for (const ObjectTable::Description& column : columns) {
     Image& values = samples_[column.name] = absent_;
     sample<float>(file, column.dataset, stride, [&](Index i, float value) { values(i) = value; });

@@ -5,8 +5,6 @@
 
 #include <omp.h>
 
-#include "unit_reader.hpp"
-
 namespace skysharp::pipeline {
 namespace {
 
@@ -112,14 +110,9 @@ bool Crew::process_one(Processor& processor, StageClock& clock) {
 }
 
 void Crew::load(std::int64_t unit) {
-  auto [entries, cutter] = read_unit(plan_, fields_, unit, output_.set_aside(unit));
-  Job job;
-  job.unit = unit;
-  job.entries = std::move(entries);
-  job.cutter = std::move(cutter);
-  job.rows.resize(plan_.units[unit].objects);
-  job.stamps.resize(plan_.units[unit].objects, recipe_.save_stamps ? recipe_.stamp.area() : 0);
-
+  const Index objects = plan_.units[unit].objects;
+  Job job{read_unit(plan_, fields_, unit, output_.set_aside(unit)), std::vector<Row>(objects),
+          Image(objects, recipe_.save_stamps ? recipe_.stamp.area() : 0)};
   std::unique_lock lock(mutex_);
   waiting_ += job.entries.size();
   jobs_.push_back(std::move(job));

@@ -10,6 +10,7 @@
 #include "processor.hpp"
 #include "skysharp/core/first_error.hpp"
 #include "skysharp/parallel/work_queue.hpp"
+#include "unit_reader.hpp"
 
 namespace skysharp::pipeline {
 
@@ -25,10 +26,7 @@ class Crew {
   Timings work(parallel::WorkQueue& queue, const std::function<void()>& supervise);
 
  private:
-  struct Job {
-    std::int64_t unit = 0;
-    std::vector<survey::Entry> entries;
-    survey::Field::Cutter cutter;
+  struct Job : LoadedUnit {
     std::vector<Row> rows;
     Image stamps;  ///< one to a row
     std::size_t claimed = 0;

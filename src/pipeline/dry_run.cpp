@@ -2,27 +2,44 @@
 
 #include <fmt/format.h>
 
+#include "groups.hpp"
 #include "progress.hpp"
-#include "unit_reader.hpp"
 
 namespace skysharp::pipeline {
 namespace {
 
-constexpr std::size_t kSampleUnits = 8;
+constexpr Index kSampleUnits = 8;
+/// Enough for a group's fixed costs not to count.
+constexpr Index kGroupSample = 1000;
 constexpr double kSampleSeconds = 5;
 
-double seconds_per_object(const Plan& plan, FieldCache& fields, const Recipe& recipe) {
+double seconds_per_object(const Plan& plan, FieldCache& fields, Recipe recipe) {
+  const Index units = std::ssize(plan.units);
+  const Index step =
+      std::min(divide_up(units, kSampleUnits),
+               recipe.method->in_groups ? divide_up(plan.objects, kGroupSample) : units);
+  const Stopwatch watch;
+  const auto for_each_sampled = [&](const std::function<void(const LoadedUnit&)>& visit) {
+    const Stopwatch pass;
+    for (Index unit = 0; unit < units && pass.seconds() < kSampleSeconds; unit += step)
+      visit(read_unit(plan, fields, unit, /*set_aside=*/false));
+  };
+  if (recipe.method->in_groups) {
+    methods::Group group{.sum = [](std::span<double>) {}};
+    for_each_sampled([&](const LoadedUnit& loaded) {
+      if (auto members = members_of(loaded, 1); !members.empty())
+        group.batches.push_back(std::move(members));
+    });
+    recipe.settings.shrinkage = methods::find_shrinkage(group, {});
+  }
   Processor processor(recipe);
   StageClock unused;
-  const Stopwatch watch;
   double objects = 0;
-  for (std::size_t i = 0; i < plan.units.size() && watch.seconds() < kSampleSeconds;
-       i += (plan.units.size() + kSampleUnits - 1) / kSampleUnits) {
-    const auto [entries, cutter] =
-        read_unit(plan, fields, static_cast<std::int64_t>(i), /*set_aside=*/false);
-    for (const survey::Entry& entry : entries) processor.process(entry, cutter, {}, unused);
-    objects += static_cast<double>(entries.size());
-  }
+  for_each_sampled([&](const LoadedUnit& loaded) {
+    for (const survey::Entry& entry : loaded.entries)
+      processor.process(entry, loaded.cutter, {}, unused);
+    objects += static_cast<double>(loaded.entries.size());
+  });
   return watch.seconds() / std::max(objects, 1.);
 }
 
@@ -34,9 +51,9 @@ void print_estimate(const Plan& plan, FieldCache& fields, const Recipe& recipe, 
   for (const Column& column : columns(plan.shear)) row_bytes += io::size_of(column.type);
   if (recipe.save_stamps) row_bytes += sizeof(float) * recipe.stamp.area();
   const double seconds = objects * seconds_per_object(plan, fields, recipe);
-  fmt::print("Output: {:.1f} MB\nTime: about {} on {} cores ({:.3g} core-hours), writing aside\n",
-             objects * static_cast<double>(row_bytes) / 1e6, duration(seconds / cores), cores,
-             seconds / 3600);
+  fmt::print("Output: {:.1f} MB\nTime: about {} on {} ({:.3g} core-hours), writing aside\n",
+             objects * static_cast<double>(row_bytes) / 1e6, duration(seconds / cores),
+             counted(cores, "core"), seconds / 3600);
 }
 
 }  // namespace skysharp::pipeline

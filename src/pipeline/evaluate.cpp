@@ -17,8 +17,7 @@ Options EvaluateSettings::options() {
       inputs_option(inputs, "Outputs of run, or FITS images such as those of restore"),
       {"truth", &truth,
        "The true stamps or image, such as the truth.fits of simulate; with --shear, a table of "
-       "TRUE_G1 and "
-       "TRUE_G2"},
+       "TRUE_G1 and TRUE_G2"},
       {"snr-edges", &snr_edges, "The SNRs at which one bin ends and the next begins", {1, 1e6}},
       {"shear", &shear, "Give the mean shear of outputs of run --shear, and not their errors"},
       {"select", &select, "With --shear: the cuts, such as \"shear_snr > 10 && shear_size > 1\""},

@@ -133,10 +133,10 @@ ResultTable evaluate_shear(const EvaluateSettings& settings) {
     throw InputError(settings.inputs[0], "no object passes the cuts with a weight above 0");
   for (const char* name : kUncorrected) {
     if (!sample.used_columns.contains(name)) continue;
-    fmt::print(stderr,
-               "skysharp: warning: a cut or weight on {} biases the shear; those on shear_snr and "
-               "shear_size are corrected\n",
-               name);
+    warn(
+        fmt::format("a cut or weight on {} biases the shear; those on shear_snr and "
+                    "shear_size are corrected",
+                    name));
   }
 
   const measure::ShearSummary summary = sample.statistics.summary();

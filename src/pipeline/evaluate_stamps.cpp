@@ -54,7 +54,7 @@ ResultTable evaluate_stamps(const EvaluateSettings& settings) {
   const io::Cube truth = io::open_cube(io::Location::parse(settings.truth));
   std::vector<double> snrs = true_column(settings.truth, "SNR");
   const bool snrs_known = std::ssize(snrs) == truth.planes;
-  if (!snrs_known) snrs.assign(truth.planes, Row::kNone);
+  if (!snrs_known) snrs.assign(truth.planes, kMissing);
 
   ResultTable table{{"output", "bin", "snr", "objects", "failed", "pixel_q1", "pixel", "pixel_q3",
                      "shape_q1", "shape", "shape_q3", "ms"}};

@@ -20,8 +20,8 @@ using Kind = io::FitsHdu::Kind;
 template <class Visitor>
 void for_each_path(FieldSettings& field, Visitor visit) {
   for (const Option& option : field.options()) {
-    const auto* path = std::get_if<Path*>(&option.value);
-    if (path != nullptr && !(*path)->empty()) visit(**path);
+    Path* path = option.path();
+    if (path != nullptr && !path->empty()) visit(*path);
   }
 }
 

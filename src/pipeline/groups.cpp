@@ -4,33 +4,16 @@
 
 #include "crash_log.hpp"
 #include "skysharp/core/first_error.hpp"
-#include "unit_reader.hpp"
 
 namespace skysharp::pipeline {
 
-Groups::Groups(const parallel::World& world, const RunSettings& settings, const Plan& plan,
-               FieldCache& fields, const Output& output, int threads)
-    : world_(world),
-      plan_(plan),
-      fields_(fields),
-      output_(output),
-      threshold_{settings.threshold == "hard", static_cast<float>(settings.lambda_multiplier)},
-      threads_(threads),
-      count_(std::max<std::int64_t>((plan.objects + settings.group_size / 2) / settings.group_size,
-                                    1)) {}
-
-std::int64_t Groups::group_of(const Plan::Unit& unit) const {
-  return unit.position * count_ / plan_.objects;
-}
-
-std::vector<methods::Member> Groups::members_of(std::int64_t unit) const {
-  const LoadedUnit loaded = read_unit(plan_, fields_, unit, output_.set_aside(unit));
+std::vector<methods::Member> members_of(const LoadedUnit& loaded, int threads) {
   std::vector<std::optional<methods::Member>> found(loaded.entries.size());
   FirstError error;
-#pragma omp parallel for num_threads(threads_) schedule(dynamic)
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (std::size_t i = 0; i < found.size(); ++i) {
     error.guard([&] {
-      const CrashLog::Suspect suspect(unit);
+      const CrashLog::Suspect suspect(loaded.unit);
       try {
         const survey::Cutout cutout = loaded.cutter(loaded.entries[i]);
         if ((cutout.flags & kNotRestored) == 0)
@@ -46,6 +29,21 @@ std::vector<methods::Member> Groups::members_of(std::int64_t unit) const {
     if (member && member->start().allFinite()) members.push_back(std::move(*member));
   }
   return members;
+}
+
+Groups::Groups(const parallel::World& world, const RunSettings& settings, const Plan& plan,
+               FieldCache& fields, const Output& output, int threads)
+    : world_(world),
+      plan_(plan),
+      fields_(fields),
+      output_(output),
+      threshold_{settings.threshold == "hard", static_cast<float>(settings.lambda_multiplier)},
+      threads_(threads),
+      count_(std::max<std::int64_t>((plan.objects + settings.group_size / 2) / settings.group_size,
+                                    1)) {}
+
+std::int64_t Groups::group_of(const Plan::Unit& unit) const {
+  return unit.position * count_ / plan_.objects;
 }
 
 Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Shrinkage& shrinkage) {
@@ -67,8 +65,8 @@ Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Shrinkage&
       return start_of(wanted) + (start_of(wanted + 1) - start_of(wanted)) * rank / world_.size();
     };
     for (std::int64_t unit = first_of(world_.rank()); unit < first_of(world_.rank() + 1); ++unit) {
-      if (auto members = members_of(unit); !members.empty())
-        group.batches.push_back(std::move(members));
+      auto members = members_of(read_unit(plan_, fields_, unit, output_.set_aside(unit)), threads_);
+      if (!members.empty()) group.batches.push_back(std::move(members));
     }
   });
   shrinkage = methods::find_shrinkage(group, threshold_);

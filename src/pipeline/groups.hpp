@@ -5,8 +5,12 @@
 #include "output.hpp"
 #include "processor.hpp"
 #include "skysharp/parallel/dispatcher.hpp"
+#include "unit_reader.hpp"
 
 namespace skysharp::pipeline {
+
+/// The objects of a unit that can take part in a group.
+std::vector<methods::Member> members_of(const LoadedUnit& loaded, int threads);
 
 /// Takes a run through the groups of a method that couples its objects. A group is consecutive
 /// units; all are of nearly one size, and are fixed by the input alone.
@@ -21,7 +25,6 @@ class Groups {
 
  private:
   [[nodiscard]] std::int64_t group_of(const Plan::Unit& unit) const;
-  [[nodiscard]] std::vector<methods::Member> members_of(std::int64_t unit) const;
 
   const parallel::World& world_;
   const Plan& plan_;

@@ -11,12 +11,12 @@ namespace {
 constexpr const char* kCountFact = "number of objects";
 
 std::string identity_of(const Option& option) {
-  const auto* path = std::get_if<Path*>(&option.value);
+  const Path* path = option.path();
   if (path == nullptr) return to_toml(option);
-  if ((*path)->empty()) return "";
-  const Path file = io::Location::parse(**path).file;
+  if (path->empty()) return "";
+  const Path file = io::Location::parse(*path).file;
   std::error_code absent;
-  return fmt::format("{} {} {}", (*path)->filename().string(), file_size(file, absent),
+  return fmt::format("{} {} {}", path->filename().string(), file_size(file, absent),
                      last_write_time(file, absent).time_since_epoch().count());
 }
 

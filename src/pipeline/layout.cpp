@@ -26,11 +26,9 @@ void create_fields(io::Hdf5File& file, const Plan& plan) {
   for (Plan::Field field : plan.fields) {
     Options options = field.settings.options();
     for (const Option& option : options) {
-      if (const auto* path = std::get_if<Path*>(&option.value))
-        texts[option.name].push_back(**path);
+      if (const Path* path = option.path()) texts[option.name].push_back(*path);
     }
-    std::erase_if(options,
-                  [](const Option& option) { return std::holds_alternative<Path*>(option.value); });
+    std::erase_if(options, [](const Option& option) { return option.path() != nullptr; });
     texts["settings"].push_back(to_toml(options));
     texts["folder"].push_back(std::filesystem::current_path());
     texts["error"].push_back(field.error);
@@ -66,7 +64,7 @@ void copy_columns(io::Hdf5File& file, const Plan& plan, std::span<const Row> row
                   : std::vector<std::int64_t>(rows.size()));
     } else {
       write(table ? gathered(table->numbers(table->require({column.name})), rows)
-                  : std::vector(rows.size(), Row::kNone));
+                  : std::vector<double>(rows.size(), kMissing));
     }
   }
 }
@@ -154,7 +152,7 @@ void write_timings(io::Hdf5File& file, std::span<const Timings> by_rank, double 
 
 std::vector<Timings> read_timings(io::Hdf5File& file) {
   const std::vector shape = file.shape("run/seconds");
-  if (shape.size() != 2 || shape[1] != std::ssize(kStageNames))
+  if (shape.size() != 2 || shape[0] < 1 || shape[1] != std::ssize(kStageNames))
     throw InputError(file.path(), "its timings have the wrong shape");
   std::vector<Timings> by_rank(shape[0]);
   file.read_rows("run/seconds", io::Type::float64, 0, shape[0], by_rank.data());

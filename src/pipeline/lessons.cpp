@@ -10,8 +10,6 @@
 namespace skysharp::pipeline {
 namespace {
 
-/// PSFs are drawn once and reused, turned and mirrored, since optics take longer than a galaxy.
-constexpr std::int64_t kMostPsfs = 2048;
 /// The scatter of a noise level that was measured on a stamp.
 constexpr float kNoiseError = 0.025F;
 /// How much more than any other pattern an error in flux or ellipticity counts.
@@ -38,11 +36,7 @@ double draw_snr(Random& random, const methods::Domain& domain) {
 }
 
 std::vector<Image> make_probes(const Image& truth) {
-  Index row = 0;
-  Index col = 0;
-  truth.maxCoeff(&row, &col);
-  const auto shape =
-      measure::adaptive_shape(truth, {static_cast<double>(row), static_cast<double>(col)});
+  const auto shape = measure::adaptive_shape(truth, measure::Aperture::on_peak(truth));
   std::vector probes{Image(Image::Ones(truth.rows(), truth.cols()) / std::sqrt(truth.size()))};
   if (!shape) return probes;
   const measure::Aperture& aperture = shape->aperture;

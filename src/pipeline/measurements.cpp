@@ -9,17 +9,6 @@
 #include "skysharp/measure/stellar_locus.hpp"
 
 namespace skysharp::pipeline {
-namespace {
-
-measure::Aperture at_peak(const Image& image) {
-  Index row = 0;
-  Index col = 0;
-  image.maxCoeff(&row, &col);
-  return {static_cast<double>(row), static_cast<double>(col)};
-}
-
-}  // namespace
-
 std::optional<measure::Shape> measure_object(const Patch& restored, const survey::Entry& entry,
                                              double target_sigma, bool may_be_anywhere, Row& row) {
   /// The middle of a stamp is empty if it is this much fainter than the peak.
@@ -30,7 +19,8 @@ std::optional<measure::Shape> measure_object(const Patch& restored, const survey
   measure::Aperture start{entry.y - first_y, entry.x - first_x};
   if (may_be_anywhere) {
     const Box centre = Box::around(std::lround(start.row), std::lround(start.col), 5, 5);
-    if (cut(pixels, centre).maxCoeff() < kEmptyCentre * pixels.maxCoeff()) start = at_peak(pixels);
+    if (cut(pixels, centre).maxCoeff() < kEmptyCentre * pixels.maxCoeff())
+      start = measure::Aperture::on_peak(pixels);
   }
   const auto shape = measure::adaptive_shape(pixels, start);
   if (!shape) {

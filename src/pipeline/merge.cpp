@@ -169,15 +169,15 @@ Outcome merge(const parallel::World& world, const MergeSettings& settings) {
   world.on_root([&] {
     io::require_output(settings.output, settings.overwrite, settings.inputs);
     const Survey survey = survey_of(settings.inputs);
-    const Path temporary = io::with_suffix(settings.output, ".merging");
-    Hdf5File merged(temporary, Hdf5File::Mode::create);
-    merge_run(survey, merged);
-    merge_fields(survey, merged);
-    merge_table(survey, merged);
-    link_stamps(survey, settings.output, merged);
-    merged.close();
-    seal(temporary);
-    io::publish(temporary, settings.output);
+    io::write_whole(settings.output, [&](const Path& temporary) {
+      Hdf5File merged(temporary, Hdf5File::Mode::create);
+      merge_run(survey, merged);
+      merge_fields(survey, merged);
+      merge_table(survey, merged);
+      link_stamps(survey, settings.output, merged);
+      merged.close();
+      seal(temporary);
+    });
     fmt::print("Merged {} objects from {} parts into {}\n", survey.objects, survey.parts.size(),
                settings.output.string());
   });

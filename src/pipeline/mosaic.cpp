@@ -32,9 +32,7 @@ std::vector<Placed> place_stamps(io::Hdf5File& results, const Plan::Field& field
   std::vector<Placed> stamps;
   for (std::int64_t i = 0; i < field.objects; ++i) {
     if ((flags[i] & kNotRestored) != 0) continue;
-    stamps.push_back(
-        {Box::around(survey::nearest_pixel(y[i]), survey::nearest_pixel(x[i]), shape[1], shape[2]),
-         field.first_row + i});
+    stamps.push_back({survey::box_at(x[i], y[i], {0, 0, shape[1], shape[2]}), field.first_row + i});
   }
   std::ranges::stable_sort(stamps, {}, [](const Placed& stamp) { return stamp.box.top; });
   return stamps;

@@ -15,7 +15,7 @@ using Mode = io::Hdf5File::Mode;
 constexpr const char* kResults = "results.h5";
 constexpr const char* kStaging = "rows.h5";
 constexpr const char* kJournal = "journal.h5";
-constexpr const char* kNextJournal = "journal.next";
+
 constexpr const char* kCrashes = "crashes";
 constexpr const char* kLock = "lock";
 
@@ -29,7 +29,7 @@ Path folder_for(const Path& output) { return io::with_suffix(output, ".partial")
 void remove_work(const Path& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    const std::array ours{kResults, kStaging, kJournal, kNextJournal, kCrashes, kLock};
+    const std::array ours{kResults, kStaging, kJournal, kCrashes, kLock};
     if (std::ranges::any_of(ours, [&](const char* prefix) { return name.starts_with(prefix); }))
       remove(entry.path());
   }
@@ -115,13 +115,14 @@ void Output::read_journal() {
 }
 
 void Output::write_journal() const {
-  io::Hdf5File journal(folder_ / kNextJournal, Mode::create);
-  journal.put_text("fingerprint", fingerprint_.text());
-  journal.put("finished", finished_);
-  create_timings(journal, std::ssize(timings_));
-  write_timings(journal, timings_, earlier_seconds_ + watch_.seconds());
-  journal.close();
-  io::publish(folder_ / kNextJournal, folder_ / kJournal);
+  io::write_whole(folder_ / kJournal, [&](const Path& temporary) {
+    io::Hdf5File journal(temporary, Mode::create);
+    journal.put_text("fingerprint", fingerprint_.text());
+    journal.put("finished", finished_);
+    create_timings(journal, std::ssize(timings_));
+    write_timings(journal, timings_, earlier_seconds_ + watch_.seconds());
+    journal.close();
+  });
 }
 
 std::vector<parallel::Run> Output::pending_units() const {

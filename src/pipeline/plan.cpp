@@ -55,6 +55,7 @@ survey::Field& FieldCache::open(std::size_t index, const Plan::Field& field) {
     readable_ = field.error.empty();
     field_ = readable_ ? survey::open_field(field.settings)
                        : survey::open_unreadable_field(field.settings);
+    unit_sizes_ = field_->unit_sizes();
     index_ = index;
   }
   return *field_;

@@ -7,6 +7,7 @@
 
 #include "measurements.hpp"
 #include "shear.hpp"
+#include "skysharp/core/error.hpp"
 #include "target.hpp"
 #include "uncertainties.hpp"
 
@@ -22,11 +23,10 @@ bool in_domain(const Row& row, const methods::Domain& domain) {
          fwhm >= domain.fwhm_min / kFwhmLeeway && fwhm <= domain.fwhm_max * kFwhmLeeway;
 }
 
-void warn(const survey::Entry& entry, const char* cause) {
+void report_failure(const survey::Entry& entry, const char* cause) {
   constexpr int kMostWarnings = 10;
   static std::atomic<int> warnings = 0;
-  if (warnings++ < kMostWarnings)
-    fmt::print(stderr, "skysharp: warning: object {} failed: {}\n", entry.id, cause);
+  if (warnings++ < kMostWarnings) warn(fmt::format("object {} failed: {}", entry.id, cause));
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ Row Processor::process(const survey::Entry& entry, const survey::Field::Cutter& 
   } catch (const std::bad_alloc&) {
     throw;  // Not this object's fault: the run can resume with more memory.
   } catch (const std::exception& error) {
-    warn(entry, error.what());
+    report_failure(entry, error.what());
     row = identity;
     row.flags = bit(Flag::failed);
   }
@@ -60,7 +60,8 @@ Row Processor::process(const survey::Entry& entry, const survey::Field::Cutter& 
 
   Eigen::Map<Image> pixels(stamp.data(), recipe_.stamp.rows, recipe_.stamp.cols);
   pixels.setConstant(restored.box.empty() ? kMissing : 0);
-  if (!restored.box.empty()) add_overlap(pixels, saved_box(row), restored.pixels, restored.box);
+  if (!restored.box.empty())
+    add_overlap(pixels, survey::box_at(row.x, row.y, recipe_.stamp), restored.pixels, restored.box);
   row.stamp_checksum = stamp_checksum(stamp);
   clock.book(Stage::write);
   return row;
@@ -107,7 +108,8 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
   row.masked_fraction = static_cast<float>(cutout.masked_fraction);
   if (!cutout.ready_cut) {
     row.neighbour_light = static_cast<float>(cutout.neighbour_light);
-    if (!saved_box(row).contains(cutout.light.placed_in({cutout.top, cutout.left})))
+    if (!survey::box_at(row.x, row.y, recipe_.stamp)
+             .contains(cutout.light.placed_in({cutout.top, cutout.left})))
       row.flags |= bit(Flag::cropped);
   }
   if (recipe_.method->uses_model && !in_domain(row, recipe_.settings.model.domain)) {
@@ -119,11 +121,6 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
     clock.book(Stage::restore);
   }
   return result;
-}
-
-Box Processor::saved_box(const Row& row) const {
-  return Box::around(survey::nearest_pixel(row.y), survey::nearest_pixel(row.x), recipe_.stamp.rows,
-                     recipe_.stamp.cols);
 }
 
 }  // namespace skysharp::pipeline

@@ -33,7 +33,6 @@ class Processor {
   /// Returns the whole restored object, in the field's pixels and units.
   Patch restore(const survey::Entry& entry, const survey::Cutout& cutout, Row& row,
                 StageClock& clock);
-  [[nodiscard]] Box saved_box(const Row& row) const;
 
   const Recipe& recipe_;
   methods::Restorer restorer_;

@@ -12,6 +12,9 @@ namespace skysharp::pipeline {
 /// Such as "42 s", "3 min 20 s" or "5 h 07 min".
 std::string duration(double seconds);
 
+/// Such as "1 core" or "2 cores".
+std::string counted(std::int64_t count, const char* noun);
+
 /// Shows the count, the rate and the time left: in place on a terminal, and else as plain lines.
 class Progress {
  public:

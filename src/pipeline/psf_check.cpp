@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "skysharp/core/error.hpp"
+
 namespace skysharp::pipeline {
 namespace {
 
@@ -30,11 +32,10 @@ void PsfCheck::report(io::Hdf5File& file) const {
   std::vector<double> ratios;
   for (const measure::StellarLocus& locus : loci_) {
     if (std::abs(locus.size_ratio - 1) > kTolerance) {
-      fmt::print(stderr,
-                 "skysharp: warning: {}: its PSF model is {:.0f}% too {} for its {} bright stars\n",
-                 plan_.fields[stars.size()].settings.pixels().string(),
-                 100 * std::abs(1 / locus.size_ratio - 1), locus.size_ratio < 1 ? "wide" : "narrow",
-                 locus.stars);
+      warn(fmt::format("{}: its PSF model is {:.0f}% too {} for its {} bright stars",
+                       plan_.fields[stars.size()].settings.pixels().string(),
+                       100 * std::abs(1 / locus.size_ratio - 1),
+                       locus.size_ratio < 1 ? "wide" : "narrow", locus.stars));
     }
     stars.push_back(locus.stars);
     ratios.push_back(locus.size_ratio);

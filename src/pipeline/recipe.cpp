@@ -15,6 +15,7 @@ Recipe make_recipe(RunSettings& settings) {
   if (settings.shear && recipe.method->in_groups)
     throw InputError("--shear needs a method that restores each object by itself, and " +
                      settings.method + " does not");
+  if (recipe.method->needs_f32) settings.precision = "f32";
   if (!recipe.method->uses_model) {
     if (!settings.model.empty())
       throw InputError(settings.model, settings.method + " uses no model");

@@ -5,7 +5,7 @@
 
 namespace skysharp::pipeline {
 
-/// Reads the model, and sets its path if that was left to the default. Throws InputError.
+/// Reads the model, and fills in the settings that the method decides. Throws InputError.
 Recipe make_recipe(RunSettings& settings);
 
 }  // namespace skysharp::pipeline

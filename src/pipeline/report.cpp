@@ -151,12 +151,10 @@ void add_fields(Page& page, OutputFile& file, const Census& census) {
 }
 
 void add_times(Page& page, OutputFile& file) {
-  const std::vector stages = file.get_texts("run/stages");
-  const std::vector shape = file.shape("run/seconds");
-  if (shape.size() != 2 || shape[0] < 1 || shape[1] != std::ssize(stages))
-    throw InputError(file.path(), "its timings have the wrong shape");
-  Image seconds(shape[0], shape[1]);
-  file.read_rows("run/seconds", io::Type::float32, 0, shape[0], seconds.data());
+  const std::vector<std::string> stages(kStageNames.begin(), kStageNames.end());
+  const std::vector<Timings> by_rank = read_timings(file);
+  const Image seconds =
+      Pixels<double>::Map(by_rank[0].data(), std::ssize(by_rank), std::ssize(stages)).cast<float>();
   std::vector<Page::Cells> rows;
   for (Index stage = 0; stage < seconds.cols(); ++stage) {
     const double total = seconds.col(stage).sum();
@@ -227,8 +225,7 @@ Outcome report(const parallel::World& world, const ReportSettings& settings) {
     } else {
       add_run(page, settings);
     }
-    for (const std::string& warning : page.warnings())
-      fmt::print(stderr, "skysharp: warning: {}\n", warning);
+    for (const std::string& warning : page.warnings()) warn(warning);
     io::write_all(output, page.html());
     fmt::print("Wrote {}\n", output.string());
   });

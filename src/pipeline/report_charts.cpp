@@ -23,15 +23,9 @@ struct Bins {
   /// Negative if the value is off the axis, or NaN.
   [[nodiscard]] Index of(double value) const {
     if (!(value >= axis.low && value <= axis.high)) return -1;
-    const double along = axis.logarithmic
-                             ? std::log(value / axis.low) / std::log(axis.high / axis.low)
-                             : (value - axis.low) / (axis.high - axis.low);
-    return std::min(static_cast<Index>(along * count), count - 1);
+    return std::min(static_cast<Index>(axis.fraction(value) * count), count - 1);
   }
-  [[nodiscard]] double edge(double bin) const {
-    return axis.logarithmic ? axis.low * std::pow(axis.high / axis.low, bin / count)
-                            : std::lerp(axis.low, axis.high, bin / count);
-  }
+  [[nodiscard]] double edge(double bin) const { return axis.at(bin / count); }
 };
 
 /// Spans all but the `tail` at either end. Empty if the values do not vary.
@@ -226,7 +220,7 @@ Charts map_charts(const Census& census) {
 }
 
 Charts time_charts(const Image& seconds, const std::vector<std::string>& stages) {
-  const Index group = round_up(seconds.rows(), kMostBars) / kMostBars;
+  const Index group = divide_up(seconds.rows(), kMostBars);
   const double longest = seconds.rowwise().sum().maxCoeff();
   Chart by_rank(group == 1 ? "Each rank" : fmt::format("The mean of each {} ranks", group),
                 plot::counting({"Rank", -0.5, seconds.rows() - 0.5}),

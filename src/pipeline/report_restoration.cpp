@@ -28,7 +28,7 @@ struct State {
   /// All of it, read in bands so that it need not fit in memory.
   [[nodiscard]] Image overview(Index factor) const {
     const Box& size = frames.size();
-    Image means(round_up(size.rows, factor) / factor, round_up(size.cols, factor) / factor);
+    Image means(divide_up(size.rows, factor), divide_up(size.cols, factor));
     for (Index row = 0; row < means.rows(); ++row)
       means.row(row) = plot::binned(read(Box{row * factor, 0, factor, size.cols} & size), factor);
     return means;
@@ -41,9 +41,7 @@ Box detail_of(const Image& overview, Index factor, const Box& whole) {
   const Index cols = std::min(kDetailSide, whole.cols);
   const Index cell = std::max<Index>(kDetailSide / 8 / factor, 1);
   const Image coarse = plot::binned(overview, cell);
-  Index row = 0;
-  Index col = 0;
-  coarse.isFinite().select(coarse, 0).maxCoeff(&row, &col);
+  const auto [row, col] = peak_of(coarse.isFinite().select(coarse, 0));
   const auto start = [step = cell * factor](Index index, Index length, Index limit) {
     return std::clamp<Index>(index * step + (step - length) / 2, 0, limit - length);
   };
@@ -127,7 +125,7 @@ void add_restoration(Page& page, const Path& path, const Path& folder) {
   if (!header.text("SK_METH")) throw InputError(path, "is not an output of skysharp restore");
   const auto text = [&](const char* keyword) { return header.text(keyword).value_or(""); };
   const auto number = [&](const char* keyword) {
-    return fmt::format("{:.5g}", header.number(keyword).value_or(NAN));
+    return fmt::format("{:.5g}", header.number(keyword).value_or(kMissing));
   };
   page.table({}, {{"Input", text("SK_INPUT")},
                   {"PSF", text("SK_PSF")},

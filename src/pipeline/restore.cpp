@@ -92,7 +92,7 @@ extended::Input open_input(const Frames& frames, const RestoreSettings& settings
   }
   const auto read = [&frames, mask](Index frame, const Box& box) -> Image {
     if (!mask) return frames.read(frame, box);
-    return (mask->read(frame % mask->count(), box) == 0).select(frames.read(frame, box), NAN);
+    return (mask->read(frame % mask->count(), box) == 0).select(frames.read(frame, box), kMissing);
   };
   extended::Input input{frames.header().name(), frames.count(), frames.size(), read, psfs};
   extended::require_feasible(input, settings.method, ranks);

@@ -35,12 +35,6 @@ void add_history(io::FitsWriter& file, const std::string& text) {
 
 Path snapshots_of(const Path& output) { return Path(output).replace_extension(".snapshots.fits"); }
 
-void RestoredFile::on_root(const std::function<void()>& action) const {
-  team_.together([&] {
-    if (team_.root()) action();
-  });
-}
-
 void RestoredFile::write(std::optional<io::FitsWriter>& file, const extended::Bands& object) const {
   object([&](Index row, Image band) {
     file->write_pixels(row * frames_.size().cols, std::move(band));
@@ -48,7 +42,7 @@ void RestoredFile::write(std::optional<io::FitsWriter>& file, const extended::Ba
 }
 
 void RestoredFile::add_snapshot(std::int64_t iteration, const extended::Bands& object) {
-  on_root([&] {
+  team_.on_root([&] {
     if (!snapshots_) snapshots_.emplace(snapshots_of(settings_.output));
     snapshots_->add_image({frames_.size().cols, frames_.size().rows},
                           fmt::format("ITER{}", iteration));
@@ -80,13 +74,13 @@ void RestoredFile::describe(io::FitsWriter& file, const extended::Findings& find
 
 void RestoredFile::finish(const extended::Findings& findings, const extended::Bands& object) {
   std::optional<io::FitsWriter> file;
-  on_root([&] {
+  team_.on_root([&] {
     file.emplace(settings_.output);
     file->add_image({frames_.size().cols, frames_.size().rows});
     describe(*file, findings);
   });
   write(file, object);
-  on_root([&] {
+  team_.on_root([&] {
     if (const std::vector<Image>& psfs = findings.psfs; !psfs.empty()) {
       std::vector<std::int64_t> axes{psfs[0].cols(), psfs[0].rows()};
       if (psfs.size() > 1) axes.push_back(std::ssize(psfs));

@@ -23,7 +23,6 @@ class RestoredFile {
   void finish(const extended::Findings& findings, const extended::Bands& object);
 
  private:
-  void on_root(const std::function<void()>& action) const;
   void describe(io::FitsWriter& file, const extended::Findings& findings) const;
   void write(std::optional<io::FitsWriter>& file, const extended::Bands& object) const;
 

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <span>
 
 #include "skysharp/core/flags.hpp"
+#include "skysharp/core/numbers.hpp"
 #include "skysharp/io/hdf5.hpp"
 
 namespace skysharp::pipeline {
@@ -15,32 +15,29 @@ inline constexpr float kShearStep = 0.01F;
 
 /// What `--shear` measures. The suffixes 1p, 1m, 2p and 2m mean plus or minus a step in g1 or g2.
 struct ShearColumns {
-  static constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
-
-  float g1 = kNaN, g2 = kNaN, r11 = kNaN, r12 = kNaN, r21 = kNaN, r22 = kNaN;
-  float snr = kNaN, snr_1p = kNaN, snr_1m = kNaN, snr_2p = kNaN, snr_2m = kNaN;
-  float size = kNaN, size_1p = kNaN, size_1m = kNaN, size_2p = kNaN, size_2m = kNaN;
+  float g1 = kMissing, g2 = kMissing, r11 = kMissing, r12 = kMissing, r21 = kMissing,
+        r22 = kMissing;
+  float snr = kMissing, snr_1p = kMissing, snr_1m = kMissing, snr_2p = kMissing, snr_2m = kMissing;
+  float size = kMissing, size_1p = kMissing, size_1m = kMissing, size_2p = kMissing,
+        size_2m = kMissing;
 };
 
 /// One object's measurements. `columns()` says what each is.
 struct Row {
-  static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
-  static constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
-
   std::int64_t index = 0;  ///< in the output
   std::int64_t input_row = 0;
   std::int64_t id = 0;
   std::int32_t field = 0;
   Flags flags = 0;
-  double x = kNone, y = kNone, ra = kNone, dec = kNone;
-  double centroid_x = kNone, centroid_y = kNone;
-  float noise = kNaN, sky = kNaN, snr = kNaN, flux = kNaN, restored_flux = kNaN, size = kNaN,
-        chi2 = kNaN;
-  float g1 = kNaN, g2 = kNaN, sky_g1 = kNaN, sky_g2 = kNaN, sky_size = kNaN;
-  float psf_size = kNaN, psf_g1 = kNaN, psf_g2 = kNaN;
-  float masked_fraction = kNaN, neighbour_light = kNaN;
-  float flux_error = kNaN, size_error = kNaN, g1_error = kNaN, g2_error = kNaN;
-  float residual_peak = kNaN, observed_size = kNaN;
+  double x = kMissing, y = kMissing, ra = kMissing, dec = kMissing;
+  double centroid_x = kMissing, centroid_y = kMissing;
+  float noise = kMissing, sky = kMissing, snr = kMissing, flux = kMissing, restored_flux = kMissing,
+        size = kMissing, chi2 = kMissing;
+  float g1 = kMissing, g2 = kMissing, sky_g1 = kMissing, sky_g2 = kMissing, sky_size = kMissing;
+  float psf_size = kMissing, psf_g1 = kMissing, psf_g2 = kMissing;
+  float masked_fraction = kMissing, neighbour_light = kMissing;
+  float flux_error = kMissing, size_error = kMissing, g1_error = kMissing, g2_error = kMissing;
+  float residual_peak = kMissing, observed_size = kMissing;
   ShearColumns shear{};
   std::int32_t window = 0;
   std::int32_t iterations = 0;

@@ -22,7 +22,6 @@ namespace {
 
 /// All ranks use the same, even on nodes that differ.
 void resolve_precision(const parallel::World& world, RunSettings& settings, Recipe& recipe) {
-  if (recipe.method->needs_f32) settings.precision = "f32";
   if (settings.precision == "auto") {
     const bool f32 =
         !recipe.method->uses_model ||
@@ -53,8 +52,7 @@ void check_outputs(const RunSettings& settings, std::vector<survey::FieldSetting
   std::vector<Path> inputs{settings.survey, settings.field_table, settings.model};
   for (survey::FieldSettings& field : fields) {
     for (const Option& option : field.options()) {
-      if (const auto* path = std::get_if<Path*>(&option.value))
-        inputs.push_back(io::Location::parse(**path).file);
+      if (const Path* path = option.path()) inputs.push_back(io::Location::parse(*path).file);
     }
     if (!settings.mosaic.empty() && (field.image.empty() || !settings.save_stamps)) {
       throw InputError(settings.mosaic, "a mosaic needs --image, and the stamps to be saved");
@@ -78,16 +76,12 @@ void acknowledge_finished(const RunSettings& settings, const Plan& plan) {
 }
 
 void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads) {
-  for (const std::string& warning : plan.warnings)
-    fmt::print(stderr, "skysharp: warning: {}\n", warning);
+  for (const std::string& warning : plan.warnings) warn(warning);
   for (const Plan::Field& field : plan.fields) {
     if (!field.error.empty()) fmt::print(stderr, "skysharp: skipping a field: {}\n", field.error);
   }
-  const auto counted = [](auto count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
   fmt::print("{} in {}: {} ({}, {}) on {} of {}\n", counted(plan.objects, "object"),
-             counted(plan.fields.size(), "field"), settings.method, settings.precision,
+             counted(std::ssize(plan.fields), "field"), settings.method, settings.precision,
              nn::instruction_set(), counted(ranks, "rank"), counted(threads, "thread"));
   std::fflush(stdout);
 }

@@ -15,9 +15,8 @@ Patch square_of(const survey::Cutout& cutout, const Row& row) {
   constexpr double kFarthest = 3;
   const bool elsewhere = std::hypot(row.centroid_x - row.x, row.centroid_y - row.y) > kFarthest;
   const Index side = std::max(cutout.window.rows, cutout.window.cols);
-  const Box box =
-      Box::around(survey::nearest_pixel(elsewhere ? row.centroid_y : row.y),
-                  survey::nearest_pixel(elsewhere ? row.centroid_x : row.x), side, side);
+  const Box box = survey::box_at(elsewhere ? row.centroid_x : row.x,
+                                 elsewhere ? row.centroid_y : row.y, {0, 0, side, side});
   return {box, cut(cutout.observation.pixels, box, kMissing)};
 }
 
@@ -56,8 +55,8 @@ bool toss(const Image& second_noise) {
 /// the response knows nothing of.
 struct Estimate {
   Eigen::Vector2f g{0, 0};
-  float snr = Row::kNaN;
-  float size = Row::kNaN;
+  float snr = kMissing;
+  float size = kMissing;
 };
 
 Estimate estimate(const Observation& observation, const methods::Restorer& restorer, bool turned) {

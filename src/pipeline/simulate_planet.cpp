@@ -1,7 +1,6 @@
-#include "simulate_planet.hpp"
-
 #include <fmt/format.h>
 
+#include "simulations.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/io/fits_writer.hpp"
 #include "skysharp/math/fft.hpp"

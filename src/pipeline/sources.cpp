@@ -14,7 +14,6 @@ namespace {
 /// The paper's brightest simulation. Below it, a galaxy's own noise would outweigh what is added.
 constexpr double kLowestSnr = 100;
 constexpr int kMostTries = 1000;
-constexpr std::int64_t kMostGivenPsfs = 2048;
 
 sim::GalaxySource real_galaxies(const SourceSettings& settings) {
   return [settings, library = std::make_shared<survey::GalaxyLibrary>(settings.galaxies)](
@@ -46,10 +45,14 @@ Options SourceSettings::after(Options others) {
   return others;
 }
 
+std::vector<Path> SourceSettings::files() const {
+  return {io::Location::parse(galaxies).file, io::Location::parse(psf).file};
+}
+
 Sources::Sources(const SourceSettings& settings) {
   if (!settings.galaxies.empty()) galaxies = real_galaxies(settings);
   if (!settings.psf.empty())
-    psfs = survey::sample_psfs(settings.psf, settings.psf_sampling, kMostGivenPsfs, sim::kPsfSize);
+    psfs = survey::sample_psfs(settings.psf, settings.psf_sampling, kMostPsfs, sim::kPsfSize);
 }
 
 }  // namespace skysharp::pipeline

@@ -7,6 +7,9 @@
 
 namespace skysharp::pipeline {
 
+/// PSFs are read or drawn once and reused, since optics take longer than a galaxy.
+inline constexpr std::int64_t kMostPsfs = 2048;
+
 /// What the settings name. Where they name nothing, the member is empty.
 struct Sources {
   /// Throws InputError.

@@ -18,69 +18,9 @@
 
 namespace skysharp::pipeline {
 
-Options TrainSettings::options() {
-  return sources.after({
-      {"output", &output, "The model file to write"},
-      Option{"method", &method, "The method that the model is for"}.one_of(
-          {"sharpnet", "tikhonet", "admmnet"}),
-      Option{"family", &design.family, "The kind of network"}.one_of(
-          {"xdense", "classical", "unet"}),
-      Option{"activation", &design.activation, "What follows batch norm"}.one_of({"relu", "swish"}),
-      {"widths",
-       &design.widths,
-       "For each level: layers in a dense block, or a U-Net's channels",
-       {1, 512}},
-      {"initial", &initial, "A model of the same design to start from"},
-      {"snr-min", &domain.snr_min, "The lowest SNR to train on", {0.1, 1e6}},
-      {"snr-max", &domain.snr_max, "The highest SNR to train on", {0.1, 1e6}},
-      {"fwhm-min", &domain.fwhm_min, "The narrowest PSF to train on", {1.2, 12}, "pixel"},
-      {"fwhm-max", &domain.fwhm_max, "The widest PSF to train on", {1.2, 12}, "pixel"},
-      {"sizes", &sizes, "Stamp sizes, multiples of 8; each batch draws one", {24, 256}, "pixel"},
-      {"varied-share",
-       &varied_share,
-       "The share of stamps that may hold anything; the rest hold one centred galaxy",
-       {0, 1}},
-      Option{"loss", &loss, "log of the error in pixels, flux and shape; or the paper's mse"}
-          .one_of({"log", "mse"}),
-      Option{"optimizer", &optimizer, "muon, or the paper's adam"}.one_of({"muon", "adam"}),
-      {"rate", &rate, "The peak learning rate, which then falls linearly to zero", {1e-7, 1}},
-      {"weight-decay", &weight_decay, "Decoupled weight decay", {0, 10}},
-      {"epochs", &epochs, "Epochs; each ends with validation and a checkpoint", {1, 1e6}},
-      {"steps", &steps, "Batches in an epoch", {1, 1e7}},
-      {"batch", &batch, "Stamps in a batch, over all ranks and threads", {1, 1e5}},
-      {"group",
-       &group,
-       "Stamps that one thread takes at once, and that batch norm averages over",
-       {1, 1024}},
-      {"frozen-share",
-       &frozen_share,
-       "The last part of training, in which batch norm's statistics are fixed",
-       {0, 1}},
-      {"validation", &validation, "Stamps in the validation set", {1, 1e6}},
-      {"seed", &seed, "Fixes the first weights and every stamp"},
-      threads_option(threads),
-      overwrite_option(overwrite),
-  });
-}
-
 namespace {
 
 constexpr double kWarmUpShare = 0.02;
-
-void check(const TrainSettings& settings) {
-  if (settings.batch % settings.group != 0) throw InputError("batch must be a multiple of group");
-  if (settings.domain.snr_min > settings.domain.snr_max ||
-      settings.domain.fwhm_min > settings.domain.fwhm_max) {
-    throw InputError("snr-min and fwhm-min may not exceed snr-max and fwhm-max");
-  }
-  if (!settings.sources.galaxies.empty() && settings.varied_share == 1)
-    throw InputError(settings.sources.galaxies, "real galaxies need a varied-share below 1");
-  if (settings.sizes.empty() || std::ranges::any_of(settings.sizes, [](std::int64_t size) {
-        return size % kWindowGranularity != 0;
-      })) {
-    throw InputError("sizes must list multiples of 8");
-  }
-}
 
 methods::Model first_model(const TrainSettings& settings) {
   methods::Model model{settings.method, settings.design, settings.domain, {}};
@@ -232,7 +172,7 @@ class Trainer {
   }
 
   void end_epoch(double training_loss, double rate) {
-    const std::int64_t groups = (settings_.validation + settings_.group - 1) / settings_.group;
+    const std::int64_t groups = divide_up(settings_.validation, settings_.group);
     const float loss = run_pass({0, groups, nn::Mode::inference}).tail<1>()[0];
     const bool improved = loss < best_loss_;
     if (improved) {
@@ -247,19 +187,19 @@ class Trainer {
   }
 
   void save(const Path& path, bool resumable) const {
-    const Path temporary = io::with_suffix(path, ".partial");
-    io::Hdf5File file(temporary, io::Hdf5File::Mode::create);
-    write_model(file, best_, recipe());
-    if (resumable) {
-      file.put_text("training/fingerprint", fingerprint_.text());
-      file.put("training/best_loss", std::vector{best_loss_});
-      file.put("training/parameters", parameters_);
-      file.put("training/momentum", optimizer_.state.momentum);
-      file.put("training/energy", optimizer_.state.energy);
-      file.set_attribute("training", "steps", optimizer_.state.steps);
-    }
-    file.close();
-    io::publish(temporary, path);
+    io::write_whole(path, [&](const Path& temporary) {
+      io::Hdf5File file(temporary, io::Hdf5File::Mode::create);
+      write_model(file, best_, recipe());
+      if (resumable) {
+        file.put_text("training/fingerprint", fingerprint_.text());
+        file.put("training/best_loss", std::vector{best_loss_});
+        file.put("training/parameters", parameters_);
+        file.put("training/momentum", optimizer_.state.momentum);
+        file.put("training/energy", optimizer_.state.energy);
+        file.set_attribute("training", "steps", optimizer_.state.steps);
+      }
+      file.close();
+    });
   }
 
   /// Models are passed around, so this leaves out the folders of whoever trained it.
@@ -292,8 +232,8 @@ Outcome train(const parallel::World& world, TrainSettings settings) {
   const int threads = world.threads(settings.threads);
   std::optional<Trainer> trainer;
   world.together([&] {
-    check(settings);
-    io::require_output(settings.output, settings.overwrite);
+    settings.check();
+    io::require_output(settings.output, settings.overwrite, settings.sources.files());
     trainer.emplace(world, settings, first_model(settings), threads);
     if (!settings.overwrite && exists(trainer->checkpoint())) trainer->resume();
   });

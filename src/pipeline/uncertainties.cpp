@@ -40,10 +40,10 @@ void measure_errors(const methods::Method& method, const methods::Problem& probl
                     const Image& restored, const measure::Shape& shape, double target_sigma,
                     Row& row) {
   const math::Frequencies& frequencies = problem.frequencies();
-  const float lambda = problem.sure_lambda(methods::Penalty::smooth, methods::kCaution);
+  const float lambda = problem.cautious_lambda();
   const auto response = [&](float multiple) {
     const Image gain = problem.filter(methods::Penalty::smooth, multiple * lambda).gain;
-    const Image passed = gain * problem.psf_power();
+    const Image passed = gain * problem.misfit().power;
     measure::LinearResponse linear{frequencies, passed / frequencies.target, passed * gain};
     if (const double wider = target_sigma * target_sigma - kTargetSigma * kTargetSigma; wider > 0)
       linear.noise_power *= frequencies.gaussian(std::sqrt(2 * wider));

@@ -1,7 +1,5 @@
 #include "unit_reader.hpp"
 
-#include <fmt/format.h>
-
 #include "crash_log.hpp"
 #include "skysharp/core/error.hpp"
 
@@ -18,12 +16,17 @@ LoadedUnit read_unit(const Plan& plan, FieldCache& fields, std::int64_t unit, bo
   const CrashLog::Suspect suspect(unit);
   const Plan::Unit& planned = plan.units[unit];
   survey::Field& field = fields.open(planned.field, plan.fields[planned.field]);
-  LoadedUnit loaded{field.entries(planned.number), flagging(Flag::crashed)};
+  const std::vector<std::int64_t>& sizes = fields.unit_sizes();
+  if (planned.number >= std::ssize(sizes) || sizes[planned.number] != planned.objects) {
+    throw InputError(plan.fields[planned.field].settings.pixels(),
+                     "its objects have changed since the run began");
+  }
+  LoadedUnit loaded{unit, field.entries(planned.number), flagging(Flag::crashed)};
   try {
     if (!set_aside) loaded.cutter = field.read(planned.number);
   } catch (const InputError& error) {
     if (!plan.tolerates_bad_fields) throw;
-    fmt::print(stderr, "skysharp: warning: {}\n", error.what());
+    warn(error.what());
     loaded.cutter = flagging(Flag::unreadable);
   }
   return loaded;

@@ -7,6 +7,7 @@
 namespace skysharp::pipeline {
 
 struct LoadedUnit {
+  std::int64_t unit;
   std::vector<survey::Entry> entries;
   survey::Field::Cutter cutter;
 };

@@ -15,10 +15,7 @@ constexpr int kRight = Chart::kWidth - 16;
 constexpr int kTop = 46;
 constexpr int kBottom = Chart::kHeight - 44;
 
-double fraction_along(const Axis& axis, double value) {
-  const double fraction = axis.logarithmic
-                              ? std::log(value / axis.low) / std::log(axis.high / axis.low)
-                              : (value - axis.low) / (axis.high - axis.low);
+double confined(double fraction) {
   return std::isfinite(fraction) ? std::clamp(fraction, 0., 1.) : 0;
 }
 
@@ -82,7 +79,7 @@ const char* colour(std::size_t series) {
 }
 
 std::string shade(double fraction) {
-  const double f = std::isfinite(fraction) ? std::clamp(fraction, 0., 1.) : 0;
+  const double f = confined(fraction);
   return fmt::format("rgb({:.0f},{:.0f},{:.0f})", 30 + 220 * f * f, 30 + 195 * f, 130 - 90 * f * f);
 }
 
@@ -104,8 +101,8 @@ Chart::Chart(const std::string& title, Axis x, Axis y) : x_(std::move(x)), y_(st
   }
 }
 
-double Chart::across(double x) const { return kLeft + (kRight - kLeft) * fraction_along(x_, x); }
-double Chart::down(double y) const { return kBottom - (kBottom - kTop) * fraction_along(y_, y); }
+double Chart::across(double x) const { return kLeft + (kRight - kLeft) * confined(x_.fraction(x)); }
+double Chart::down(double y) const { return kBottom - (kBottom - kTop) * confined(y_.fraction(y)); }
 
 void Chart::line(std::span<const double> x, std::span<const double> y, std::string_view colour,
                  bool dashed) {

@@ -1,6 +1,7 @@
 #include "skysharp/plot/page.hpp"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 
 #include "skysharp/core/text.hpp"
 
@@ -32,19 +33,11 @@ std::string element(std::string_view tag, std::string_view text, std::string_vie
   return fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, escaped(text));
 }
 
-/// RFC 4648.
 std::string base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    unsigned bits = 0;
-    for (std::size_t i = 0; i < group.size(); ++i)
-      bits |= static_cast<unsigned char>(group[i]) << (16 - 8 * i);
-    for (std::size_t i = 0; i < 4; ++i)
-      text += i <= group.size() ? kDigits[(bits >> (18 - 6 * i)) % 64] : '=';
-  }
+  std::string text(4 * divide_up(std::ssize(bytes), 3), '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
   return text;
 }
 

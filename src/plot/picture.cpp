@@ -69,7 +69,7 @@ Picture balance(const Image& pixels, float limit) {
 
 Image binned(const Image& pixels, Index factor) {
   if (factor == 1) return pixels;
-  Image means(round_up(pixels.rows(), factor) / factor, round_up(pixels.cols(), factor) / factor);
+  Image means(divide_up(pixels.rows(), factor), divide_up(pixels.cols(), factor));
   for (Index row = 0; row < means.rows(); ++row) {
     for (Index col = 0; col < means.cols(); ++col) {
       const auto square =
@@ -82,7 +82,7 @@ Image binned(const Image& pixels, Index factor) {
 }
 
 Index binning_for(const Box& box, Index side) {
-  return round_up(std::max(box.rows, box.cols), side) / side;
+  return divide_up(std::max(box.rows, box.cols), side);
 }
 
 std::string png(const Picture& picture) {

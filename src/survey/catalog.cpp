@@ -85,7 +85,7 @@ Catalog read_catalog(const io::Table& table, const FieldSettings& settings) {
   if (sky_named || (!pixels_named && !table.find(kXNames) && table.find(kRaNames))) {
     catalog.sky = read_pairs(table, named_or(settings.ra_column, kRaNames),
                              named_or(settings.dec_column, kDecNames));
-    catalog.pixels.assign(catalog.sky.size(), {kUnknown, kUnknown});
+    catalog.pixels.assign(catalog.sky.size(), {kMissing, kMissing});
   } else {
     catalog.pixels = read_pixel_positions(table, settings.x_column, settings.y_column);
   }

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "rescaling.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/math/statistics.hpp"
@@ -23,17 +24,14 @@ constexpr Index kNarrowImage = 2200;
 
 template <class Value>
 Exposure::Plane<Value>::Plane(const Path& path)
-    : location(io::Location::parse(path)), hdu(location, io::FitsHdu::Kind::image) {
-  std::vector axes = hdu.axes();
-  if (axes.size() < 2 || axes.size() > 4 || (axes.size() == 4 && axes[3] != 1)) {
-    throw InputError(hdu.name(), fmt::format("has {} axes, and an image has 2", axes.size()));
+    : hdu(io::Location::parse(path), io::FitsHdu::Kind::image) {
+  const io::FitsHdu::Planes planes = hdu.planes();
+  if (planes.count != 1) {
+    throw InputError(hdu.name(), fmt::format("has {} planes; choose one of them with [*,*,PLANE]",
+                                             planes.count));
   }
-  axes.resize(3, 1);
-  if (location.plane ? *location.plane >= axes[2] : axes[2] != 1) {
-    throw InputError(hdu.name(),
-                     fmt::format("has {} planes; choose one of them with [*,*,PLANE]", axes[2]));
-  }
-  box = {0, 0, axes[1], axes[0]};
+  index = planes.first;
+  box = planes.size;
   if (std::min(box.rows, box.cols) < kSmallestStamp ||
       std::max(box.rows, box.cols) > kLargestImage) {
     throw InputError(hdu.name(),
@@ -43,17 +41,17 @@ Exposure::Plane<Value>::Plane(const Path& path)
 }
 
 template <class Value>
-typename Exposure::Plane<Value>::Pixels Exposure::Plane<Value>::read(const Box& part) const {
-  const auto fetch = [&](const Box& wanted, Pixels& pixels) {
+Pixels<Value> Exposure::Plane<Value>::read(const Box& part) const {
+  const auto fetch = [&](const Box& wanted, Pixels<Value>& pixels) {
     pixels.resize(wanted.rows, wanted.cols);
-    hdu.read_box(location.plane.value_or(0), wanted, pixels.data());
+    hdu.read_box(index, wanted, pixels.data());
   };
   // Keeping a band of whole rows saves reading a narrow image in small pieces, and unpacking each
   // row of fpack's again for every tile along it.
   const bool in_rows = box.cols <= kNarrowImage ||
                        (hdu.number("ZNAXIS1") &&
                         hdu.number("ZTILE1").value_or(box.cols) > static_cast<double>(part.cols));
-  Pixels pixels;
+  Pixels<Value> pixels;
   if (!in_rows) {
     fetch(part, pixels);
     return pixels;

@@ -42,16 +42,14 @@ class Exposure {
  private:
   template <class Value>
   struct Plane {
-    using Pixels = Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
     explicit Plane(const Path& path);
-    [[nodiscard]] Pixels read(const Box& part) const;
+    [[nodiscard]] Pixels<Value> read(const Box& part) const;
 
-    io::Location location;
     io::FitsHdu hdu;
+    std::int64_t index = 0;
     Box box;
     mutable Box band_box;
-    mutable Pixels band;
+    mutable Pixels<Value> band;
   };
 
   template <class Value>

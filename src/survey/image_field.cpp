@@ -119,7 +119,7 @@ class ImageField final : public Field {
           .push_back(row);
     }
     for (const auto& [tile, rows] : rows_by_tile) {
-      const std::size_t parts = (rows.size() + kLargestUnit - 1) / kLargestUnit;
+      const std::size_t parts = divide_up(std::ssize(rows), kLargestUnit);
       for (std::size_t part = 0; part < parts; ++part) {
         units_.push_back({tile,
                           {rows.data() + part * rows.size() / parts,

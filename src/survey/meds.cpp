@@ -7,6 +7,7 @@
 #include "cutout.hpp"
 #include "extraction.hpp"
 #include "fields.hpp"
+#include "rescaling.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/survey/psf_model.hpp"
@@ -107,7 +108,7 @@ class Meds final : public SequentialField {
 
   [[nodiscard]] double number(const std::string& name, std::int64_t row) const {
     const auto column = numbers_.find(name);
-    return column == numbers_.end() ? kUnknown : column->second[row];
+    return column == numbers_.end() ? kMissing : column->second[row];
   }
 
   /// In the coadd's pixels.
@@ -129,7 +130,7 @@ class Meds final : public SequentialField {
                                Index cols) const {
     if (!holds(hdu, start, rows, cols))
       throw InputError(hdu.name(), "is shorter than image_cutouts");
-    Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> pixels(rows, cols);
+    Pixels<Value> pixels(rows, cols);
     hdu.read_pixels(start, pixels.size(), pixels.data());
     return pixels;
   }

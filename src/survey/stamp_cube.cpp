@@ -2,6 +2,7 @@
 
 #include "cutout.hpp"
 #include "fields.hpp"
+#include "rescaling.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/io/cube.hpp"

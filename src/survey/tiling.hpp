@@ -9,7 +9,7 @@ namespace skysharp::survey {
 class Tiling {
  public:
   explicit Tiling(const Box& image)
-      : image_(image), down_(count_along(image.rows)), across_(count_along(image.cols)) {}
+      : image_(image), down_(divide_up(image.rows, kSide)), across_(divide_up(image.cols, kSide)) {}
 
   [[nodiscard]] Index count() const { return down_ * across_; }
   [[nodiscard]] Index at(Index row, Index col) const {
@@ -17,7 +17,7 @@ class Tiling {
   }
   [[nodiscard]] Box core(Index tile) const {
     const auto start = [](Index i, Index tiles, Index pixels) {
-      return (i * pixels + tiles - 1) / tiles;
+      return divide_up(i * pixels, tiles);
     };
     const Index top = start(tile / across_, down_, image_.rows);
     const Index left = start(tile % across_, across_, image_.cols);
@@ -30,10 +30,7 @@ class Tiling {
   }
 
  private:
-  static Index count_along(Index pixels) {
-    constexpr Index kSide = 768;
-    return (pixels + kSide - 1) / kSide;
-  }
+  static constexpr Index kSide = 768;
 
   Box image_;
   Index down_;

@@ -84,6 +84,17 @@ TEST_F(ImageFiles, DamagedFilesAreNamed) {
   EXPECT_THAT(unreadable("a.fits"), HasSubstr("limit"));
 }
 
+TEST_F(ImageFiles, AFailedWriteKeepsTheEarlierFileAndLeavesNoOther) {
+  io::write_all("a.csv", "earlier");
+  const auto fail_halfway = [](std::ostream& stream) {
+    stream << "later" << std::flush;
+    stream.setstate(std::ios::badbit);
+  };
+  EXPECT_THROW(io::write_stream("a.csv", fail_halfway), std::system_error);
+  EXPECT_EQ(io::read_all("a.csv"), "earlier");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator("."), {}), 1);
+}
+
 std::optional<io::Wcs> make_wcs(const std::string& projection,
                                 std::map<std::string, double> values) {
   values.insert({{"CRPIX1", 1000},

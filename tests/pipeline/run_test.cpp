@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "pipeline/unit_reader.hpp"
 #include "skysharp/core/flags.hpp"
 #include "skysharp/io/cube.hpp"
 #include "skysharp/io/files.hpp"
@@ -124,7 +125,37 @@ TEST_F(SimulatedField, ADryRunWritesNothing) {
   const std::string estimate = succeed("run run.toml --output out.h5 --dry-run");
   EXPECT_THAT(estimate, HasSubstr("300 objects"));
   EXPECT_THAT(estimate, HasSubstr("Output: 5.0 MB"));
+  EXPECT_THAT(succeed("run run.toml --output out.h5 --dry-run --method lowrank"),
+              HasSubstr("Time: about"));
   EXPECT_FALSE(exists(Path("out.h5")) || exists(Path("out.h5.partial")));
+}
+
+TEST_F(SimulatedField, SimulationAndTrainingNeverReplaceTheirPsfs) {
+  write_image("psf.fits", Blob{10, 10, 2}.draw(21));
+  const std::string bytes = io::read_all("psf.fits");
+  expect_refusal("simulate --kind stamps --psf psf.fits --output . --overwrite",
+                 "psf.fits: is also an input");
+  expect_refusal("train --psf psf.fits --output psf.fits --overwrite",
+                 "psf.fits: is also an input");
+  EXPECT_EQ(io::read_all("psf.fits"), bytes);
+}
+
+TEST_F(SimulatedField, ACatalogueThatChangesAfterPlanningIsRefused) {
+  pipeline::Plan plan;
+  survey::FieldSettings& field = plan.fields.emplace_back().settings;
+  field.image = "image.fits";
+  field.psf = "field.psf";
+  field.catalog = "objects.csv";
+  plan.units = {{.field = 0, .number = 0, .objects = 2, .position = 0}};
+  const auto read = [&](const std::string& catalog) {
+    io::write_all(field.catalog, catalog);
+    pipeline::FieldCache cache;
+    return refusal([&] { pipeline::read_unit(plan, cache, 0, /*set_aside=*/false); });
+  };
+  EXPECT_EQ(read("x,y\n20,20\n40,40\n"), "");
+  EXPECT_THAT(read("x,y\n20,20\n40,40\n60,60\n"),
+              HasSubstr("image.fits: its objects have changed"));
+  EXPECT_THAT(read("x,y\n"), HasSubstr("image.fits: its objects have changed"));
 }
 
 using RealField = InFolder;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 
@@ -12,5 +13,10 @@ class InputError : public std::runtime_error {
   InputError(const std::string& file, const std::string& cause)
       : std::runtime_error(file + ": " + cause) {}
 };
+
+/// Tells the user of a doubt that does not stop the work.
+inline void warn(const std::string& text) {
+  std::fprintf(stderr, "skysharp: warning: %s\n", text.c_str());
+}
 
 }  // namespace skysharp

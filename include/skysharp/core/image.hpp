@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <Eigen/Core>
 
+#include "skysharp/core/numbers.hpp"
+
 namespace skysharp {
 
-using Index = Eigen::Index;
-
 /// Pixels are indexed (row, column), which is FITS's (y - 1, x - 1).
-using Image = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+template <class Value>
+using Pixels = Eigen::Array<Value, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Image = Pixels<float>;
 using ImageView = Eigen::Ref<const Image>;
-using Mask = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Mask = Pixels<bool>;
 
 /// A rectangle of pixels. It may reach outside the image that it refers to.
 struct Box {
@@ -122,8 +125,11 @@ inline float largest_magnitude(const Image& image) {
   return std::fmax(image.abs().maxCoeff<Eigen::PropagateNumbers>(), 0.F);
 }
 
-constexpr Index round_up(Index value, Index multiple) {
-  return (value + multiple - 1) / multiple * multiple;
+/// The row and the column of the brightest pixel.
+inline std::pair<Index, Index> peak_of(const ImageView& image) {
+  std::pair<Index, Index> peak;
+  image.maxCoeff(&peak.first, &peak.second);
+  return peak;
 }
 
 }  // namespace skysharp

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cmath>
-#include <limits>
 
 #include "skysharp/core/image.hpp"
 
@@ -11,9 +10,6 @@ namespace skysharp {
 inline constexpr double kTargetFwhm = 1.4;
 inline constexpr double kFwhmPerSigma = 2.3548200450309493;
 inline constexpr double kTargetSigma = kTargetFwhm / kFwhmPerSigma;
-
-/// The value of a pixel that was not observed.
-inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
 /// A window's sides are multiples of this, which suits both the transforms and the networks.
 inline constexpr Index kWindowGranularity = 8;

@@ -32,6 +32,12 @@ struct Option {
   /// False if it changes only how the work is done, so that a resumed job may differ in it.
   bool shapes_result = true;
 
+  /// Null unless the value is one path.
+  [[nodiscard]] Path* path() const {
+    Path* const* found = std::get_if<Path*>(&value);
+    return found != nullptr ? *found : nullptr;
+  }
+
   [[nodiscard]] Option one_of(std::vector<std::string> allowed) && {
     choices = std::move(allowed);
     return std::move(*this);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "skysharp/core/image.hpp"
+#include "skysharp/io/fits.hpp"
 #include "skysharp/io/location.hpp"
 
 namespace skysharp::io {
@@ -23,6 +24,7 @@ struct Cube {
 
 /// Throws InputError.
 Cube open_cube(const Location& location);
+Cube cube_in(const FitsHdu& hdu);
 
 struct NpyHeader {
   std::size_t data_offset = 0;

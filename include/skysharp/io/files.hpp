@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <iosfwd>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,7 +21,9 @@ void require_output(const Path& file, bool overwrite, const std::vector<Path>& i
 /// The first `count` bytes, or all if there are fewer.
 std::string read_start(const Path& file, std::size_t count);
 std::string read_all(const Path& file);
+/// As `write_whole`.
 void write_all(const Path& file, const std::string& text);
+void write_stream(const Path& file, const std::function<void(std::ostream&)>& write);
 
 /// Returns when the file or folder is on disk.
 void synchronise(const Path& path);
@@ -27,6 +31,10 @@ void synchronise(const Path& path);
 void start_writeback(const Path& path);
 /// Renames a finished file once it is on disk, so that `to` is always whole, even after a crash.
 void publish(const Path& from, const Path& to);
+
+/// Has `write` make the file under another name, and publishes it. After a failure, an earlier file
+/// is as it was and nothing new is left.
+void write_whole(const Path& file, const std::function<void(const Path& temporary)>& write);
 
 Path with_suffix(Path path, const std::string& suffix);
 

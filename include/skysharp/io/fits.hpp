@@ -25,6 +25,9 @@ class FitsHdu {
   /// If the location names no extension, the file must have just one of that kind, or an image in
   /// its primary HDU.
   FitsHdu(const Location& location, Kind kind);
+  /// Becomes another HDU of the same file, which spares reading all the headers before it again.
+  /// Copies of this one may no longer be used.
+  void move_to(const Location& location, Kind kind);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::optional<double> number(const std::string& keyword) const;
@@ -34,6 +37,13 @@ class FitsHdu {
 
   /// An image's axes, the fastest first.
   [[nodiscard]] std::vector<std::int64_t> axes() const;
+  struct Planes {
+    Box size;
+    std::int64_t first;
+    std::int64_t count;
+  };
+  /// The planes of an image or a cube that the location names: one, or all. None is empty.
+  [[nodiscard]] Planes planes() const;
   /// Consecutive pixels, scaled; undefined ones become NaN.
   void read_pixels(std::int64_t first, std::int64_t count, float* pixels) const;
   void read_pixels(std::int64_t first, std::int64_t count, std::int64_t* pixels) const;
@@ -62,6 +72,7 @@ class FitsHdu {
 
   std::shared_ptr<File> file_;
   std::string name_;
+  std::optional<std::int64_t> plane_;
 };
 
 }  // namespace skysharp::io

@@ -7,7 +7,7 @@
 namespace skysharp::math {
 
 /// The transform of a real image with an even number of columns: rows x (cols / 2 + 1).
-using Spectrum = Eigen::Array<std::complex<float>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Spectrum = Pixels<std::complex<float>>;
 
 /// Not normalised: the first element is the image's sum. Safe to call from any thread.
 Spectrum fft(const Image& image);

@@ -18,6 +18,11 @@ struct Aperture {
     const Box centre = Box::of(image).resized(1, 1);
     return {static_cast<double>(centre.top), static_cast<double>(centre.left)};
   }
+
+  static Aperture on_peak(const ImageView& image) {
+    const auto [row, col] = peak_of(image);
+    return {static_cast<double>(row), static_cast<double>(col)};
+  }
 };
 
 struct Shape {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <vector>
+
+#include "skysharp/core/numbers.hpp"
 
 namespace skysharp::measure {
 
@@ -15,8 +16,8 @@ struct StarCandidate {
 };
 
 struct StellarLocus {
-  std::int64_t stars = 0;                                        ///< 0 if none stand out
-  double size_ratio = std::numeric_limits<double>::quiet_NaN();  ///< their median
+  std::int64_t stars = 0;        ///< 0 if none stand out
+  double size_ratio = kMissing;  ///< their median
 };
 
 /// Finds a field's stars without trusting its PSF model: they are a crowd of one size, with little

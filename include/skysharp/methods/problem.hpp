@@ -15,9 +15,6 @@ enum class Penalty : std::uint8_t {
   smooth,    ///< (|f| / 0.1)^3 + 1e-4, and nothing on the total flux
 };
 
-/// A caution for SURE that tolerates an error of 20% in the noise: see math::choose_lambda.
-inline constexpr float kCaution = 1.4F;
-
 struct LambdaChoice {
   /// With no rule, lambda is the multiplier itself.
   std::optional<math::LambdaRule> rule = math::LambdaRule::sure;
@@ -53,8 +50,7 @@ class Problem {
   [[nodiscard]] const math::Frequencies& frequencies() const { return *frequencies_; }
   /// All that the likelihood of a sky depends on.
   [[nodiscard]] const math::Misfit& misfit() const { return misfit_; }
-  [[nodiscard]] const math::Spectrum& matched() const { return misfit_.matched; }
-  [[nodiscard]] const Image& psf_power() const { return misfit_.power; }
+
   /// The window of the image whose transform is spectrum x gain.
   [[nodiscard]] Image window_of(const math::Spectrum& spectrum, const Image& gain) const;
 
@@ -62,7 +58,8 @@ class Problem {
   [[nodiscard]] Image through_target(const Image& sky) const;
 
   [[nodiscard]] float lambda(Penalty penalty, const LambdaChoice& choice) const;
-  [[nodiscard]] float sure_lambda(Penalty penalty, float caution = 1) const;
+  /// SURE's lambda for the smooth penalty, with a margin for an error of 20% in the noise.
+  [[nodiscard]] float cautious_lambda() const;
 
   /// lambda L of a cautious Tikhonov solution, and that solution's sky on the grid.
   [[nodiscard]] Image linear_penalty() const;
@@ -75,7 +72,7 @@ class Problem {
   [[nodiscard]] Filter filter(Penalty penalty, float lambda) const;
   /// The filtered window.
   [[nodiscard]] Image apply(const Filter& filter) const {
-    return window_of(matched(), filter.gain);
+    return window_of(misfit_.matched, filter.gain);
   }
   /// The sigma of the noise in that image.
   [[nodiscard]] float noise_after(const Filter& filter) const;
@@ -110,6 +107,7 @@ class Problem {
   math::Spectrum data_;          ///< Y
   math::Misfit misfit_;
   Image data_power_;  ///< in units of the noise's
+  mutable std::optional<float> cautious_lambda_;
 };
 
 }  // namespace skysharp::methods

@@ -24,6 +24,9 @@ class Team {
   void together(const std::function<void()>& action) const {
     world_ != nullptr ? world_->together(action) : action();
   }
+  void on_root(const std::function<void()>& action) const {
+    world_ != nullptr ? world_->on_root(action) : action();
+  }
   template <class Value>
   [[nodiscard]] std::vector<Value> join(const std::vector<Value>& mine) const {
     return world_ != nullptr ? world_->join(mine) : mine;

@@ -13,6 +13,7 @@ struct SourceSettings {
 
   /// `others`, followed by these.
   Options after(Options others);
+  [[nodiscard]] std::vector<Path> files() const;
 };
 
 }  // namespace skysharp::pipeline

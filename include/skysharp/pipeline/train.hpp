@@ -32,6 +32,8 @@ struct TrainSettings {
   bool overwrite = false;
 
   Options options();
+  /// Throws InputError for what the options' ranges and choices do not catch.
+  void check() const;
 };
 
 /// Trains a network on simulated stamps: Sureau et al. (2020), Algorithm 1.

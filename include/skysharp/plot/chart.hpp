@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +23,15 @@ struct Axis {
   bool logarithmic = false;
   std::vector<double> ticks{};       ///< round numbers if it is empty
   std::vector<std::string> names{};  ///< if any, they stand at 0, 1, 2, ... in place of numbers
+
+  /// 0 at `low` and 1 at `high`, and the reverse.
+  [[nodiscard]] double fraction(double value) const {
+    return logarithmic ? std::log(value / low) / std::log(high / low)
+                       : (value - low) / (high - low);
+  }
+  [[nodiscard]] double at(double fraction) const {
+    return logarithmic ? low * std::pow(high / low, fraction) : std::lerp(low, high, fraction);
+  }
 };
 
 /// The same axis, with ticks at whole numbers alone.

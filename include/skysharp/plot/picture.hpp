@@ -9,7 +9,7 @@ namespace skysharp::plot {
 
 /// Indices into one fixed palette, where 0 is the grey of a missing pixel. Row 0 is at the bottom,
 /// as in FITS.
-using Picture = Eigen::Array<std::uint8_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Picture = Pixels<std::uint8_t>;
 
 /// From black through red to white at `peak`, on an asinh scale that is linear up to `softening`
 /// times the peak.

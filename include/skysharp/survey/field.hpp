@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,11 +12,14 @@
 
 namespace skysharp::survey {
 
-inline constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
-
 /// The zero-based pixel nearest to a FITS coordinate, which must be finite.
 inline Index nearest_pixel(double coordinate) {
   return static_cast<Index>(std::floor(coordinate - 0.5));
+}
+
+/// A box of that size whose central pixel is the one nearest to FITS's (x, y).
+inline Box box_at(double x, double y, const Box& size) {
+  return Box::around(nearest_pixel(y), nearest_pixel(x), size.rows, size.cols);
 }
 
 /// An object's identity and place.
@@ -25,11 +27,11 @@ struct Entry {
   std::int64_t row = 0;        ///< among the field's objects, in input order
   std::int64_t input_row = 0;  ///< the same, counting the rows that were not selected
   std::int64_t id = 0;
-  double x = kUnknown;
-  double y = kUnknown;
-  double ra = kUnknown;
-  double dec = kUnknown;
-  Eigen::Matrix2d jacobian = Eigen::Matrix2d::Constant(kUnknown);  ///< see io::Wcs
+  double x = kMissing;
+  double y = kMissing;
+  double ra = kMissing;
+  double dec = kMissing;
+  Eigen::Matrix2d jacobian = Eigen::Matrix2d::Constant(kMissing);  ///< see io::Wcs
 };
 
 /// An object's pixels, ready for a method. Boxes are in the observation's pixels.

@@ -28,8 +28,4 @@ NoiseEstimate estimate_noise(const ImageView& pixels, bool look_for_correlation 
 /// (2020), section 4.1. Smooth light does not disturb it, but correlated noise escapes it.
 float wavelet_sigma(const ImageView& pixels);
 
-/// Divides the pixels by a power of two near their typical size, which changes no digit, and
-/// returns it. Infinities and SExtractor's -1e30 become missing.
-double rescale(Image& pixels);
-
 }  // namespace skysharp::survey

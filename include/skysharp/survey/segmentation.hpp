@@ -8,7 +8,7 @@
 
 namespace skysharp::survey {
 
-using Labels = Eigen::Array<std::int32_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Labels = Pixels<std::int32_t>;
 
 /// A position in an image's own zero-based pixels.
 struct Point {
