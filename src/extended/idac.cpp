@@ -20,7 +20,7 @@ class ModulusError {
  public:
   explicit ModulusError(const Problem& problem)
       : frame_(problem.grid.frame()),
-        fft_(frame_.rows, frame_.cols),
+        fft_(frame_.rows, frame_.cols, std::bind_front(&Grid::in_parallel, &problem.grid)),
         modulus_(frame_.rows, frame_.cols) {
     const float scale = 1 / (problem.unit * std::sqrt(static_cast<float>(frame_.area())));
     for (Index row = 0; row < frame_.rows; ++row) {

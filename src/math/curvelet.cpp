@@ -34,8 +34,6 @@ struct Sample {
   double window;
 };
 
-Index modulo(Index index, Index size) { return (index % size + size) % size; }
-
 /// The next number whose only factors are 2, 3 and 5.
 Index smooth_size(Index size) {
   for (;; ++size) {
@@ -75,6 +73,7 @@ Curvelets::Wedge wrap(const std::vector<Sample>& samples, bool points_across, in
     wedge.entries.push_back(
         {index(image.rows, image.cols), index(rows, cols), static_cast<float>(sample.window)});
   }
+  std::ranges::stable_sort(wedge.entries, {}, &Curvelets::Wedge::Entry::frequency);
   return wedge;
 }
 
@@ -117,12 +116,7 @@ std::vector<std::vector<Sample>> draw_windows(const Box& image, int scale, bool 
 
 Curvelets::Curvelets(Index rows, Index cols, int scales, int angles, bool finest_wavelets,
                      Loop loop)
-    : rows_(rows), cols_(cols), fft_(rows, cols), loop_(std::move(loop)) {
-  if (!loop_) {
-    loop_ = [](Index count, const std::function<void(Index)>& action) {
-      for (Index i = 0; i < count; ++i) action(i);
-    };
-  }
+    : rows_(rows), cols_(cols), fft_(rows, cols, loop), loop_(std::move(loop)) {
   const Box image{0, 0, rows, cols};
   for (int scale = 0; scale <= scales; ++scale) {
     const bool isotropic = scale == scales || (scale == 0 && finest_wavelets);
@@ -156,8 +150,19 @@ void Curvelets::normalise() {
   }
 }
 
+void Curvelets::for_each_band(const std::function<void(Index, Index)>& action) const {
+  constexpr Index kBand = 1 << 14;
+  const Index size = rows_ * cols_;
+  loop_(divide_up(size, kBand),
+        [&](Index band) { action(band * kBand, std::min((band + 1) * kBand, size)); });
+}
+
 Curvelets::Coefficients Curvelets::forward(const Image& image) const {
-  const ComplexImage spectrum = fft_.forward(image.cast<std::complex<float>>());
+  ComplexImage spectrum(rows_, cols_);
+  for_each_band([&](Index first, Index end) {
+    std::copy(image.data() + first, image.data() + end, spectrum.data() + first);
+  });
+  spectrum = fft_.forward(spectrum);
   Coefficients coefficients(wedges_.size());
   loop_(std::ssize(wedges_), [&](Index index) {
     const Wedge& wedge = wedges_[index];
@@ -173,12 +178,22 @@ Image Curvelets::inverse(Coefficients coefficients) const {
   loop_(std::ssize(wedges_), [&](Index index) {
     coefficients[index] = wedges_[index].fft.forward(coefficients[index]);
   });
-  ComplexImage spectrum = ComplexImage::Zero(rows_, cols_);
-  for (std::size_t index = 0; index < wedges_.size(); ++index) {
-    for (const Wedge::Entry& entry : wedges_[index].entries)
-      spectrum(entry.frequency) += entry.window * coefficients[index](entry.wrapped);
-  }
-  return fft_.inverse(spectrum).real();
+  ComplexImage spectrum(rows_, cols_);
+  for_each_band([&](Index first, Index end) {
+    std::fill(spectrum.data() + first, spectrum.data() + end, 0);
+    for (std::size_t index = 0; index < wedges_.size(); ++index) {
+      const std::vector<Wedge::Entry>& entries = wedges_[index].entries;
+      for (auto entry = std::ranges::lower_bound(entries, first, {}, &Wedge::Entry::frequency);
+           entry != entries.end() && entry->frequency < end; ++entry)
+        spectrum(entry->frequency) += entry->window * coefficients[index](entry->wrapped);
+    }
+  });
+  spectrum = fft_.inverse(spectrum);
+  Image image(rows_, cols_);
+  for_each_band([&](Index first, Index end) {
+    for (Index i = first; i < end; ++i) image(i) = spectrum(i).real();
+  });
+  return image;
 }
 
 }  // namespace skysharp::math

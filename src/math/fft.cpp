@@ -46,7 +46,7 @@ class Plan {
         std::swap(along.is, along.os);
         std::swap(across.is, across.os);
       }
-      return plan_transforms({along}, across, (reads_outer ? outer : lines).data(),
+      return plan_transforms(along, across, (reads_outer ? outer : lines).data(),
                              (reads_outer ? lines : outer).data(), sign);
     };
     for (const int sign : {FFTW_FORWARD, FFTW_BACKWARD}) {

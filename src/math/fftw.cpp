@@ -35,13 +35,18 @@ SKYSHARP_VECTORISED void untangle(float* lines, Index stride, Index length, cons
 
 }  // namespace
 
-FftwPlan plan_transforms(const std::vector<fftwf_iodim64>& along, const fftwf_iodim64& across,
-                         const Complex* in, Complex* out, int sign) {
+FftwPlan plan_transforms(const fftwf_iodim64& along, const fftwf_iodim64& across, const Complex* in,
+                         Complex* out, int sign) {
   static std::mutex planner;  // FFTW's planner is not thread-safe.
   const std::lock_guard lock(planner);
-  return {fftwf_plan_guru64_dft(static_cast<int>(along.size()), along.data(), 1, &across, raw(in),
-                                raw(out), sign, FFTW_ESTIMATE),
+  return {fftwf_plan_guru64_dft(1, &along, 1, &across, raw(in), raw(out), sign, FFTW_ESTIMATE),
           fftwf_destroy_plan};
+}
+
+Complex* scratch(Index count) {
+  thread_local Eigen::ArrayXcf values;
+  if (values.size() < count) values.resize(count);
+  return values.data();
 }
 
 PixelPairs::PixelPairs(Index half) : half_(half) {

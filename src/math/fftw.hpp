@@ -17,10 +17,13 @@ inline fftwf_complex* raw(const void* data) {
   return static_cast<fftwf_complex*>(const_cast<void*>(data));
 }
 
-/// Out-of-place complex transforms over the axes `along`, one for each step of `across`. Plans are
+/// Out-of-place complex transforms over the axis `along`, one for each step of `across`. Plans are
 /// estimated, not measured, so that every rank and every restart rounds alike.
-FftwPlan plan_transforms(const std::vector<fftwf_iodim64>& along, const fftwf_iodim64& across,
-                         const Complex* in, Complex* out, int sign);
+FftwPlan plan_transforms(const fftwf_iodim64& along, const fftwf_iodim64& across, const Complex* in,
+                         Complex* out, int sign);
+
+/// Room for that many values on this thread, until its next call.
+Complex* scratch(Index count);
 
 /// FFTW vectorises only its complex transforms, so each pair of pixels counts as a complex number.
 /// That is up to three times faster than its real transform.

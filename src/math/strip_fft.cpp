@@ -10,12 +10,6 @@ namespace {
 
 constexpr Index kStripRows = StripFft::kRows;
 
-Complex* scratch(Index count) {
-  thread_local Eigen::ArrayXcf values;
-  if (values.size() < count) values.resize(count);
-  return values.data();
-}
-
 SKYSHARP_VECTORISED void copy_lines(const Complex* from, Index from_stride, Complex* to,
                                     Index to_stride, Index count) {
   for (Index k = 0; k < count; ++k)
@@ -41,7 +35,7 @@ struct StripFft::Plans {
     Eigen::ArrayXcf in(std::max(rows, tile_size()));
     Eigen::ArrayXcf out(in.size());
     const auto plan = [&](fftwf_iodim64 along, fftwf_iodim64 across, int sign) {
-      return plan_transforms({along}, across, in.data(), out.data(), sign);
+      return plan_transforms(along, across, in.data(), out.data(), sign);
     };
     forward_rows = plan({half, 1, kRows}, {kRows, half, 1}, FFTW_FORWARD);
     inverse_rows = plan({half, kRows, 1}, {kRows, 1, half}, FFTW_BACKWARD);

@@ -1,11 +1,28 @@
 #include <numbers>
 
+#include "skysharp/math/complex_fft.hpp"
 #include "skysharp/math/fft.hpp"
 #include "skysharp/math/inpainting.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
 namespace {
+
+TEST(ComplexFft, TakesAPlaneWaveToOnePointAtAnySize) {
+  for (const auto& [rows, cols] : {std::pair(1, 5), std::pair(37, 16), std::pair(32, 51)}) {
+    const Index down = 3 % rows;
+    const math::ComplexImage wave = math::ComplexImage::NullaryExpr(
+        rows, cols, [&, rows = rows, cols = cols](Index row, Index col) {
+          return std::complex<float>(
+              std::polar(1., 2 * std::numbers::pi * (1. * down * row / rows + 2. * col / cols)));
+        });
+    const math::ComplexFft fft(rows, cols);
+    math::ComplexImage point = math::ComplexImage::Zero(rows, cols);
+    point(down, 2) = std::sqrt(static_cast<float>(rows * cols));
+    EXPECT_LT((fft.forward(wave) - point).abs().maxCoeff(), 1e-4);
+    EXPECT_LT((fft.inverse(point) - wave).abs().maxCoeff(), 1e-5);
+  }
+}
 
 TEST(Fft, MatchesTheDefinitionAndInverts) {
   const Image image = noise(7, 10);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <memory>
 
 #include "skysharp/math/fft.hpp"
@@ -8,17 +10,25 @@ namespace skysharp::math {
 
 using ComplexImage = Spectrum;
 
+/// Calls action(0) to action(count - 1), in any order and on any threads.
+using Loop = std::function<void(Index count, const std::function<void(Index)>& action)>;
+
+/// The Loop of one thread.
+void in_turn(Index count, const std::function<void(Index)>& action);
+
 /// The unitary transform of complex images of any one size. Safe to call from any thread.
 class ComplexFft {
  public:
-  ComplexFft(Index rows, Index cols);
+  ComplexFft(Index rows, Index cols, Loop loop = in_turn);
 
   [[nodiscard]] ComplexImage forward(const ComplexImage& image) const;
   [[nodiscard]] ComplexImage inverse(const ComplexImage& spectrum) const;
 
  private:
-  struct Plans;
-  std::shared_ptr<const Plans> plans_;
+  class Pass;
+  /// Along the rows and then along the columns: forward, and then inverse.
+  std::shared_ptr<const std::array<Pass, 4>> passes_;
+  Loop loop_;
 };
 
 }  // namespace skysharp::math

@@ -24,16 +24,15 @@ class Curvelets {
       std::int32_t wrapped;    ///< and of the wedge's
       float window;
     };
-    std::vector<Entry> entries;
+    std::vector<Entry> entries;  ///< in the order of their frequencies
     ComplexFft fft;
   };
   using Coefficients = std::vector<ComplexImage>;
-  /// Calls action(0) to action(count - 1), in any order and on any threads.
-  using Loop = std::function<void(Index count, const std::function<void(Index)>& action)>;
 
   /// The coarsest of the `scales` has `angles` wedges, a multiple of 4, and their number doubles at
   /// every other finer one. With `finest_wavelets`, the finest has no angles.
-  Curvelets(Index rows, Index cols, int scales, int angles, bool finest_wavelets, Loop loop = {});
+  Curvelets(Index rows, Index cols, int scales, int angles, bool finest_wavelets,
+            Loop loop = in_turn);
 
   [[nodiscard]] const std::vector<Wedge>& wedges() const { return wedges_; }
   [[nodiscard]] Coefficients forward(const Image& image) const;
@@ -41,6 +40,8 @@ class Curvelets {
 
  private:
   void normalise();
+  /// Calls action(first, end) on the threads, for runs of the pixels or the frequencies.
+  void for_each_band(const std::function<void(Index, Index)>& action) const;
 
   Index rows_;
   Index cols_;
