@@ -15,10 +15,6 @@ namespace skysharp::extended {
 using math::Separable;
 using math::Spectrum;
 
-/// These compile to one vector instruction; std::max and std::min, which take references, may not.
-inline float larger(float a, float b) { return a > b ? a : b; }
-inline float smaller(float a, float b) { return a < b ? a : b; }
-
 /// A rank's rows of an image, with those of its neighbours above and below.
 struct Halo {
   const Image& own;

@@ -2,6 +2,10 @@
 
 #include <limits>
 #include <span>
+#include <utility>
+
+#include "fftw.hpp"
+#include "skysharp/core/vectorised.hpp"
 
 namespace skysharp::math {
 namespace {
@@ -11,6 +15,30 @@ constexpr float kRelaxation = 1.7F;
 constexpr float kThresholdOverPeak = 0.03F;
 /// Positivity's rho, against the planes' mean.
 constexpr float kPositivityShare = 0.3F;
+
+/// Moves a split's state towards `filtered`, and returns the squared gap. `filtered` is replaced by
+/// what the next solution is to fit: the copy less its multiplier.
+SKYSHARP_VECTORISED float relax(float* state, const float* lowest, const float* highest,
+                                float* filtered, Index count) {
+  float moved = 0;
+#pragma omp simd reduction(+ : moved)
+  for (Index i = 0; i < count; ++i) {
+    const float gap = filtered[i] - (state[i] - smaller(larger(state[i], lowest[i]), highest[i]));
+    state[i] += kRelaxation * gap;
+    filtered[i] = state[i] - 2 * smaller(larger(state[i], lowest[i]), highest[i]);
+    moved += gap * gap;
+  }
+  return moved;
+}
+
+SKYSHARP_VECTORISED void add_filtered(const float* spectrum, const float* filter, float scale,
+                                      float* sum, Index count) {
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    sum[2 * i] += spectrum[2 * i] * (scale * filter[i]);
+    sum[2 * i + 1] += spectrum[2 * i + 1] * (scale * filter[i]);
+  }
+}
 
 }  // namespace
 
@@ -29,23 +57,26 @@ SparseSolver::SparseSolver(const Misfit& misfit, const std::vector<Plane>& plane
   }
   splits_.push_back({Image::Ones(spectrum.rows(), spectrum.cols()), kPositivityShare * mean_rho,
                      std::numeric_limits<float>::lowest() * ones, 0 * ones, start});
-  inverse_ = misfit.power;
-  for (const Split& split : splits_) inverse_ += split.rho * split.filter.square();
-  inverse_ = inverse_.inverse();
+  Image curvature = misfit.power;
+  for (const Split& split : splits_) curvature += split.rho * split.filter.square();
+  for (Split& split : splits_) split.gain = split.filter / curvature;
 }
 
 Solution SparseSolver::solve(const StoppingRule& rule) {
+  Spectrum next = misfit_.matched;
+  const auto pull = [&](const Split& split, const Image& target) {
+    add_filtered(*raw(fft(target).data()), split.filter.data(), split.rho, *raw(next.data()),
+                 next.size());
+  };
+  for (const Split& split : splits_) pull(split, split.state - 2 * split.multiplier());
   for (int iteration = 1;; ++iteration) {
-    Spectrum x = misfit_.matched;
-    for (const Split& split : splits_)
-      x += fft(split.state - 2 * split.multiplier()) * (split.rho * split.filter);
-    x *= inverse_;
-
+    const Spectrum x = std::exchange(next, misfit_.matched);
     float moved = 0;
     for (Split& split : splits_) {
-      const Image gap = inverse_fft(x, split.filter) - (split.state - split.multiplier());
-      split.state += kRelaxation * gap;
-      moved += gap.square().sum();
+      Image filtered = inverse_fft(x, split.gain);
+      moved += relax(split.state.data(), split.lowest.data(), split.highest.data(), filtered.data(),
+                     filtered.size());
+      pull(split, filtered);
     }
     Image pixels = splits_.back().state.max(0.F);
     const bool converged = rule.met(moved, pixels);

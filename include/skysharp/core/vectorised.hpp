@@ -8,3 +8,11 @@
 #else
 #define SKYSHARP_VECTORISED
 #endif
+
+namespace skysharp {
+
+/// These compile to one vector instruction; std::max and std::min, which take references, may not.
+inline float larger(float a, float b) { return a > b ? a : b; }
+inline float smaller(float a, float b) { return a < b ? a : b; }
+
+}  // namespace skysharp

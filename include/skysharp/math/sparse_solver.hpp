@@ -32,14 +32,14 @@ class SparseSolver {
     float rho;
     Image lowest;
     Image highest;
-    Image state;  ///< the copy plus its scaled multiplier
+    Image state;   ///< the copy plus its scaled multiplier
+    Image gain{};  ///< the filter, over the curvature of the step for x
 
     [[nodiscard]] auto multiplier() const { return state.max(lowest).min(highest); }
   };
 
   const Misfit& misfit_;
   std::vector<Split> splits_;  ///< positivity's comes last
-  Image inverse_;
 };
 
 }  // namespace skysharp::math
