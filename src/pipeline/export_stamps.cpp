@@ -20,10 +20,21 @@ View view_named(const std::string& name) {
   return static_cast<View>(std::ranges::find(kViewNames, name) - kViewNames.begin());
 }
 
-Portrait portrait_of(Portraits& portraits, std::int64_t row, const ExportSettings& settings) {
-  Portrait portrait = portraits.restored(row);
-  if (settings.stamps != std::vector<std::string>{"restored"}) portraits.add_input(row, portrait);
-  return portrait;
+/// Calls visit(i, portrait) for each of the rows in turn.
+void for_each_portrait(OutputFile& file, Portraits& portraits, std::span<const std::int64_t> rows,
+                       const ExportSettings& settings,
+                       const std::function<void(Index, const Portrait&)>& visit) {
+  constexpr Index kPixelsAtOnce = 1 << 24;
+  if (settings.stamps == std::vector<std::string>{"restored"}) {
+    for (Index i = 0; i < std::ssize(rows); ++i) visit(i, portraits.restored(rows[i]));
+    return;
+  }
+  const Index most = kPixelsAtOnce / std::max<Index>(file.stamp_size().area(), 4096);
+  for (Index i = 0; i < std::ssize(rows);) {
+    for (const Portrait& portrait :
+         portraits.with_input(rows.subspan(i, std::min(most, std::ssize(rows) - i))))
+      visit(i++, portrait);
+  }
 }
 
 /// The coordinates of the pixels around each object in turn.
@@ -97,16 +108,15 @@ void write_fits_stamps(OutputFile& file, std::span<const std::int64_t> rows,
   Astrometry astrometry(file, portraits);
   io::FitsWriter fits(settings.output);
   fits.add_image({});
-  for (std::int64_t number = 0; const std::int64_t row : rows) {
-    ++number;
-    const Portrait portrait = portrait_of(portraits, row, settings);
+  for_each_portrait(file, portraits, rows, settings, [&](Index i, const Portrait& portrait) {
+    const std::int64_t row = rows[i];
     astrometry.move_to(row);
     for (std::string name : settings.stamps) {
       const View view = view_named(name);
       const Patch& patch = portrait.views.at(view);
       for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
       fits.add_image({patch.box.cols, patch.box.rows}, name);
-      fits.set("EXTVER", number);
+      fits.set("EXTVER", i + 1);
       fits.set("ROW", row);
       fits.set("ID", file.cell<std::int64_t>("id", row));
       fits.set("FIELD", file.cell<std::int64_t>("field", row));
@@ -114,7 +124,7 @@ void write_fits_stamps(OutputFile& file, std::span<const std::int64_t> rows,
       if (view != View::psf) astrometry.describe(fits, patch.box);
       fits.write_pixels(0, patch.pixels);
     }
-  }
+  });
   fits.finish();
 }
 
@@ -124,7 +134,7 @@ void write_png_stamps(OutputFile& file, std::span<const std::int64_t> rows,
                  file.stamp_size().cols * settings.zoom};
   const Index across = std::min(kObjectsAcross, std::ssize(rows));
   const Index views = std::ssize(settings.stamps);
-  const Index down = round_up(std::ssize(rows), across) / across * views;
+  const Index down = divide_up(std::ssize(rows), across) * views;
   const Box whole{0, 0, down * (tile.rows + kGap) - kGap, across * (tile.cols + kGap) - kGap};
   if (whole.area() > kLargestSheet || whole.rows > kLargestImage) {
     throw InputError(settings.output,
@@ -133,8 +143,7 @@ void write_png_stamps(OutputFile& file, std::span<const std::int64_t> rows,
   }
   Portraits portraits(file, settings.folder);
   plot::Picture sheet = plot::Picture::Zero(whole.rows, whole.cols);
-  for (Index i = 0; i < std::ssize(rows); ++i) {
-    const Portrait portrait = portrait_of(portraits, rows[i], settings);
+  for_each_portrait(file, portraits, rows, settings, [&](Index i, const Portrait& portrait) {
     for (Index line = i / across * views; const std::string& name : settings.stamps) {
       const plot::Picture small = portrait.picture(view_named(name), portrait.stamp, kLargestStamp);
       const Box corner{(down - ++line) * (tile.rows + kGap), i % across * (tile.cols + kGap)};
@@ -142,7 +151,7 @@ void write_png_stamps(OutputFile& file, std::span<const std::int64_t> rows,
           tile.rows, tile.cols,
           [&](Index row, Index col) { return small(row / settings.zoom, col / settings.zoom); });
     }
-  }
+  });
   io::write_all(settings.output, plot::png(sheet));
 }
 

@@ -70,38 +70,60 @@ survey::FieldSettings Portraits::field_of(std::int64_t row) {
   load_toml_text(text("settings"), file_.path(), options);
   validate(options);
   for (const Option& option : options) {
-    const auto* path = std::get_if<Path*>(&option.value);
+    Path* path = option.path();
     if (path != nullptr && !text(option.name).empty())
-      **path = (folder_.empty() ? Path(text("folder")) : folder_) / text(option.name);
+      *path = (folder_.empty() ? Path(text("folder")) : folder_) / text(option.name);
   }
   return field;
 }
 
-Portraits::Place Portraits::locate(std::int64_t row) {
-  const survey::FieldSettings settings = field_of(row);
-  survey::Field& field = cache_.open(file_.cell<std::int64_t>("field", row), {settings});
-  const auto input_row = file_.cell<std::int64_t>("input_row", row);
-  const std::size_t units = field.unit_sizes().size();
-  for (std::size_t tried = 0; tried < units; ++tried) {
-    const std::size_t unit = (last_unit_ + tried) % units;
-    const std::vector<survey::Entry> entries = field.entries(unit);
-    const auto entry = std::ranges::find(entries, input_row, &survey::Entry::input_row);
-    if (entry == entries.end()) continue;
-    if (entry->id != file_.cell<std::int64_t>("id", row) ||
-        std::hypot(entry->x - file_.cell("x", row), entry->y - file_.cell("y", row)) > 0.01) {
-      break;
+InputError Portraits::changed_objects() const {
+  return changed(open_->settings.catalog.empty() ? open_->settings.pixels()
+                                                 : open_->settings.catalog);
+}
+
+std::size_t Portraits::unit_of(std::int64_t row) {
+  if (const auto index = file_.cell<std::int64_t>("field", row); !open_ || open_->index != index) {
+    unit_.reset();
+    const survey::FieldSettings settings = field_of(row);
+    open_ = {index, settings, survey::open_field(settings)};
+    for (std::size_t unit = open_->field->unit_sizes().size(); unit-- > 0;) {
+      for (const survey::Entry& held : open_->field->entries(unit))
+        open_->units[held.input_row] = unit;
     }
-    last_unit_ = unit;
-    return {field, unit, *entry};
   }
-  throw changed(settings.catalog.empty() ? settings.pixels() : settings.catalog);
+  const auto found = open_->units.find(file_.cell<std::int64_t>("input_row", row));
+  if (found == open_->units.end()) throw changed_objects();
+  return found->second;
+}
+
+survey::Entry Portraits::entry(std::int64_t row) {
+  if (const std::size_t unit = unit_of(row); !unit_ || unit_->number != unit)
+    unit_ = {unit, open_->field->entries(unit)};
+  const survey::Entry& found = *std::ranges::find(
+      unit_->entries, file_.cell<std::int64_t>("input_row", row), &survey::Entry::input_row);
+  if (found.id != file_.cell<std::int64_t>("id", row) ||
+      std::hypot(found.x - file_.cell("x", row), found.y - file_.cell("y", row)) > 0.01)
+    throw changed_objects();
+  return found;
+}
+
+std::vector<Portrait> Portraits::with_input(std::span<const std::int64_t> rows) {
+  std::vector<Portrait> portraits(rows.size());
+  for (std::size_t next = 0; next < rows.size();) {
+    const auto field = file_.cell<std::int64_t>("field", rows[next]);
+    std::multimap<std::size_t, std::size_t> by_unit;
+    for (; next < rows.size() && file_.cell<std::int64_t>("field", rows[next]) == field; ++next)
+      by_unit.emplace(unit_of(rows[next]), next);
+    for (const auto& [unit, i] : by_unit) add_input(rows[i], portraits[i] = restored(rows[i]));
+  }
+  return portraits;
 }
 
 Portrait Portraits::restored(std::int64_t row) {
   Portrait portrait;
   const Box& size = file_.stamp_size();
-  portrait.stamp = Box::around(survey::nearest_pixel(file_.cell("y", row)),
-                               survey::nearest_pixel(file_.cell("x", row)), size.rows, size.cols);
+  portrait.stamp = survey::box_at(file_.cell("x", row), file_.cell("y", row), size);
   portrait.light = portrait.stamp;
   portrait.noise = file_.cell<float>("noise", row);
   if (!size.empty()) portrait.views[View::restored] = {portrait.stamp, file_.stamp(row)};
@@ -109,12 +131,13 @@ Portrait Portraits::restored(std::int64_t row) {
 }
 
 void Portraits::add_input(std::int64_t row, Portrait& portrait) {
-  const auto [field, unit, entry] = locate(row);
-  const survey::Cutout cutout = field.read(unit)(entry);
+  const survey::Entry object = entry(row);
+  if (!unit_->cutter) unit_->cutter = open_->field->read(unit_->number);
+  const survey::Cutout cutout = unit_->cutter(object);
   const Observation& observation = cutout.observation;
   if ((cutout.flags & kNotRestored) != 0 ||
       std::abs(observation.noise.sigma * cutout.unit / portrait.noise - 1) > kNoiseTolerance) {
-    throw changed(field_of(row).pixels());
+    throw changed(open_->settings.pixels());
   }
   const Box origin{cutout.top, cutout.left};
   const Box observed = Box::of(observation.pixels).placed_in(origin);

@@ -4,10 +4,14 @@
 
 #include <array>
 #include <map>
+#include <optional>
+#include <span>
+#include <unordered_map>
 
-#include "plan.hpp"
+#include "skysharp/core/error.hpp"
 #include "skysharp/pipeline/output_file.hpp"
 #include "skysharp/plot/picture.hpp"
+#include "skysharp/survey/field.hpp"
 
 namespace skysharp::pipeline {
 
@@ -28,7 +32,7 @@ struct Portrait {
 
 Option folder_option(Path& folder);
 
-/// Reads portraits, soonest in the order of their rows. Every failure is an InputError.
+/// Reads portraits. Every failure is an InputError.
 class Portraits {
  public:
   /// `folder`, unless it is empty, stands for the one that the run was started in.
@@ -39,24 +43,36 @@ class Portraits {
   /// Adds the other views, by reading the run's inputs again.
   void add_input(std::int64_t row, Portrait& portrait);
 
+  /// With all views. Objects that share a tile are read together, so ask for many at once.
+  std::vector<Portrait> with_input(std::span<const std::int64_t> rows);
+
   survey::FieldSettings field_of(std::int64_t row);
   /// The object as its input describes it.
-  survey::Entry entry(std::int64_t row) { return locate(row).entry; }
+  survey::Entry entry(std::int64_t row);
 
  private:
-  struct Place {
-    survey::Field& field;
-    std::size_t unit;
-    survey::Entry entry;
-  };
-  Place locate(std::int64_t row);
+  /// Opens the object's field, and returns the unit that holds it.
+  std::size_t unit_of(std::int64_t row);
+  [[nodiscard]] InputError changed_objects() const;
 
   OutputFile& file_;
   Path folder_;
   double target_fwhm_;
   std::map<std::string, std::vector<std::string>> field_texts_;
-  FieldCache cache_;
-  std::size_t last_unit_ = 0;
+
+  struct OpenField {
+    std::int64_t index;
+    survey::FieldSettings settings;
+    std::unique_ptr<survey::Field> field;
+    std::unordered_map<std::int64_t, std::size_t> units{};  ///< by input row
+  };
+  std::optional<OpenField> open_;
+  struct OpenUnit {
+    std::size_t number;
+    std::vector<survey::Entry> entries;
+    survey::Field::Cutter cutter{};  ///< empty until pixels are needed
+  };
+  std::optional<OpenUnit> unit_;
 };
 
 }  // namespace skysharp::pipeline

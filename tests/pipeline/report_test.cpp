@@ -19,8 +19,7 @@ using ::testing::ElementsAre;
 using ::testing::Not;
 
 /// Red, green and blue, side by side in rows that run from the top down.
-Eigen::Array<std::uint8_t, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> read_png(
-    const char* name) {
+Pixels<std::uint8_t> read_png(const char* name) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   png_image_begin_read_from_file(&image, name);
@@ -191,6 +190,25 @@ TEST_F(Finding, BadRequestsAreRefused) {
   EXPECT_EQ(io::read_all("taken.csv"), "mine");
   EXPECT_EQ(shell("find . -name 'a.*' -o -name '*.html'").output, "\n");
   EXPECT_EQ(skysharp("report absent.h5", 2).status, 2);
+}
+
+using Exporting = InFolder;
+
+TEST_F(Exporting, KeepsTheRowsInOrderAcrossTilesAndFields) {
+  succeed("simulate --output . --count 12 --width 1600 --height 100 --stamp-size 32");
+  io::write_all("fields.csv", "image\nimage.fits\nimage.fits\n");
+  succeed("run run.toml --field-table fields.csv --method tikhonov --output out.h5");
+  succeed("export out.h5 --output all.fits --stamps restored observed");
+  Results results("out.h5");
+  for (int row = 0; row < 24; ++row) {
+    EXPECT_TRUE(
+        (io::open_cube({"all.fits", std::to_string(2 * row + 1)}).read(0) == results.stamp(row))
+            .all());
+    const io::FitsHdu observed({"all.fits", std::to_string(2 * row + 2)}, io::FitsHdu::Kind::image);
+    EXPECT_EQ(observed.number("ROW"), row);
+    const double x = results.column("x")[row] + observed.number("LTV1").value();
+    EXPECT_TRUE(x > 0 && x < observed.axes()[0] + 1) << row;
+  }
 }
 
 using Restoration = InFolder;
