@@ -44,11 +44,19 @@ GalaxyLibrary::GalaxyLibrary(const Path& catalog) {
   if (records_.empty()) throw InputError(catalog, "lists no galaxies");
 }
 
+Image GalaxyLibrary::read_image(const io::Location& location) const {
+  constexpr std::size_t kMostOpenFiles = 256;
+  if (open_files_.size() == kMostOpenFiles) open_files_.clear();
+  const auto [file, opened] =
+      open_files_.try_emplace(location.file, location, io::FitsHdu::Kind::image);
+  if (!opened) file->second.move_to(location, io::FitsHdu::Kind::image);
+  return io::cube_in(file->second).read(0);
+}
+
 GalaxyLibrary::Galaxy GalaxyLibrary::read(std::size_t row) const {
   const Record& record = records_[row];
   const std::lock_guard lock(reading_);
-  Galaxy galaxy{io::open_cube(record.pixels).read(0), io::open_cube(record.psf).read(0),
-                record.pixel_scale, 0};
+  Galaxy galaxy{read_image(record.pixels), read_image(record.psf), record.pixel_scale, 0};
   if (!all_finite(galaxy.pixels)) throw InputError(record.pixels.text(), "has missing pixels");
   if (!normalise_psf(galaxy.psf))
     throw InputError(record.psf.text(), "is empty, negative or not finite");

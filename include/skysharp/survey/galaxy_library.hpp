@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include "skysharp/core/image.hpp"
+#include "skysharp/io/fits.hpp"
 #include "skysharp/io/location.hpp"
 
 namespace skysharp::survey {
@@ -34,7 +36,10 @@ class GalaxyLibrary {
     double noise_variance;
   };
 
+  [[nodiscard]] Image read_image(const io::Location& location) const;
+
   std::vector<Record> records_;
+  mutable std::map<Path, io::FitsHdu> open_files_;
   mutable std::mutex reading_;
 };
 
