@@ -14,6 +14,7 @@
 #include <xxhash.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/text.hpp"
 
 namespace skysharp::io {
 namespace {
@@ -86,7 +87,7 @@ void publish(const Path& from, const Path& to) {
 }
 
 void write_whole(const Path& file, const std::function<void(const Path& temporary)>& write) {
-  const Path temporary = with_suffix(file, ".writing");
+  const Path temporary = temporary_for(file);
   try {
     write(temporary);
     publish(temporary, file);
@@ -97,6 +98,12 @@ void write_whole(const Path& file, const std::function<void(const Path& temporar
 }
 
 Path with_suffix(Path path, const std::string& suffix) { return path += suffix; }
+
+Path temporary_for(const Path& file) { return with_suffix(file, ".writing"); }
+
+bool has_extension(const Path& file, const std::string& extension) {
+  return same_name(file.extension().string(), extension);
+}
 
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);

@@ -88,12 +88,17 @@ struct FitsHdu::File {
 
   [[nodiscard]] std::vector<Found> find(const std::string& extension, Kind kind) const {
     const std::optional<int> wanted = parse_number<int>(extension);
+    const std::size_t comma = extension.find(',');
+    const std::string pattern = extension.substr(0, comma);
     std::vector<Found> found;
     for (int number = wanted.value_or(0); number >= 0 && number < 100'000 && move_to(number);
          ++number) {
       const std::string label = text("EXTNAME").value_or("");
-      const bool matches = wanted || extension.empty() ||
-                           fnmatch(extension.c_str(), label.c_str(), FNM_CASEFOLD) == 0;
+      const bool in_version = comma == std::string::npos ||
+                              trimmed(extension.substr(comma + 1)) == text("EXTVER").value_or("1");
+      const bool matches =
+          wanted || extension.empty() ||
+          (fnmatch(pattern.c_str(), label.c_str(), FNM_CASEFOLD) == 0 && in_version);
       if (matches && holds(kind)) found.push_back({number, label});
       if (wanted) break;
     }
@@ -121,9 +126,13 @@ struct FitsHdu::File {
 
   template <class Value>
   void read_box(std::int64_t plane, const Box& box, Value* pixels) const {
-    std::array<long, 4> first{box.left + 1, box.top + 1, plane + 1, 1};
-    std::array<long, 4> last{box.right(), box.bottom(), plane + 1, 1};
-    std::array<long, 4> step{1, 1, 1, 1};
+    int axes = 0;
+    call("read its header", fits_get_img_dim, handle, &axes);
+    std::vector<long> first{box.left + 1, box.top + 1, plane + 1};
+    std::vector<long> last{box.right(), box.bottom(), plane + 1};
+    std::vector<long> step(axes, 1);
+    first.resize(axes, 1);
+    last.resize(axes, 1);
     auto null = undefined<Value>();
     int any_null = 0;
     call("read its pixels", fits_read_subset, handle, kFitsType<Value>, first.data(), last.data(),
@@ -155,9 +164,12 @@ void FitsHdu::move_to(const Location& location, Kind kind) {
   if (found.empty() || (found.size() > 1 && (found[0].number > 0 || !location.extension.empty()))) {
     constexpr std::size_t kMostListed = 8;
     std::string choices;
-    for (std::size_t listed = 0; const File::Found& hdu : file_->find("", kind)) {
+    const std::vector all = file_->find("", kind);
+    for (std::size_t listed = 0; const File::Found& hdu : all) {
       if (++listed > kMostListed) break;
-      choices += fmt::format(" [{}]", hdu.name.empty() ? std::to_string(hdu.number) : hdu.name);
+      const bool named =
+          !hdu.name.empty() && std::ranges::count(all, hdu.name, &File::Found::name) == 1;
+      choices += fmt::format(" [{}]", named ? hdu.name : std::to_string(hdu.number));
     }
     const char* noun = kind == Kind::image ? "image" : "table";
     if (choices.empty()) throw InputError(name_, fmt::format("holds no {}, or is truncated", noun));

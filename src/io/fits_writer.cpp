@@ -1,7 +1,11 @@
 #include "skysharp/io/fits_writer.hpp"
 
+#include <cerrno>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
+
+#include <unistd.h>
 
 #include "cfitsio.hpp"
 #include "skysharp/io/files.hpp"
@@ -12,12 +16,14 @@ struct FitsWriter::File {
   template <class Function, class... Arguments>
   void call(Function function, Arguments... arguments) const {
     int status = 0;
+    errno = 0;
     if (function(arguments..., &status) == 0) return;
-    throw std::runtime_error(path.string() + ": cannot be written: " + fits_message(status));
+    throw std::runtime_error(path.string() + ": cannot be written: " +
+                             (errno != 0 ? std::strerror(errno) : fits_message(status)));
   }
 
   Path path;
-  Path temporary = with_suffix(path, ".writing");
+  Path temporary = temporary_for(path);
   fitsfile* handle = nullptr;
 };
 
@@ -29,6 +35,7 @@ FitsWriter::FitsWriter(const Path& path) : file_(new File{path}) {
 FitsWriter::~FitsWriter() {
   int status = 0;
   if (file_->handle != nullptr) fits_delete_file(file_->handle, &status);
+  unlink(file_->temporary.c_str());
 }
 
 void FitsWriter::add_image(const std::vector<std::int64_t>& axes, const std::string& name) {

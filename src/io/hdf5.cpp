@@ -145,7 +145,6 @@ Hdf5File::Id Hdf5File::create_dataset(const std::string& name, Id type, Id space
 void Hdf5File::create_virtual(const std::string& name, const std::vector<std::int64_t>& shape,
                               const std::vector<Source>& sources) {
   const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
-
   H5Pset_fill_value(*layout, H5T_NATIVE_FLOAT, &kMissing);
   std::vector<std::int64_t> part = shape;
   for (std::int64_t first = 0; const Source& source : sources) {

@@ -30,10 +30,13 @@ Location Location::parse(const Path& written) {
     if (open == std::string::npos) break;
     const std::string part = name.substr(open + 1, name.size() - open - 2);
     name.resize(open);
-    const bool section = part.find_first_of(":,") != std::string::npos;
+    const bool section = part.find(':') != std::string::npos ||
+                         (part.find(',') != std::string::npos && trimmed(part).starts_with('*'));
     if (section && !location.plane) location.plane = parse_plane(part);
     if (!location.extension.empty() || (section && !location.plane)) {
-      throw InputError(written, "only [EXTENSION] and [*,*,PLANE] may follow a file's name");
+      throw InputError(
+          written,
+          "only [EXTENSION] and [*,*,PLANE] may follow a file's name, and planes count from 1");
     }
     if (!section) location.extension = trimmed(part);
   }

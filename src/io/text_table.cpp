@@ -1,6 +1,8 @@
 // SExtractor's ASCII_HEAD, and tables whose header is a line of names: CSV, ECSV and the like.
 
 #include <algorithm>
+#include <array>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -51,11 +53,33 @@ struct Line {
   std::string_view text;
   std::size_t number;
 
-  [[nodiscard]] bool comment() const { return trimmed(text).starts_with('#'); }
+  /// A row may begin with a spreadsheet's error value.
+  [[nodiscard]] bool comment() const {
+    constexpr std::array kErrors{"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
+                                 "#NUM!", "#REF!",   "#VALUE!"};
+    const std::string_view line = trimmed(text);
+    return line.starts_with('#') && std::ranges::none_of(kErrors, [&](const char* error) {
+             return line.starts_with(error);
+           });
+  }
   [[nodiscard]] std::string_view uncommented() const {
     return comment() ? trimmed(text).substr(1) : text;
   }
 };
+
+/// A line of units repeats one, since positions come in pairs, and the names above it do not.
+bool holds_units(const Line& line, const Line& above, char delimiter) {
+  const auto distinct = [](const Cells& cells) {
+    return std::set(cells.begin(), cells.end()).size() == cells.size();
+  };
+  const Cells units = split(line.text, delimiter);
+  const Cells names = split(above.text, delimiter);
+  const auto positional = std::ranges::count_if(units, [](std::string_view unit) {
+    return unit.starts_with("pix") || unit.starts_with("deg");
+  });
+  return !above.comment() && names.size() == units.size() && distinct(names) && !distinct(units) &&
+         positional >= 2 && std::ranges::none_of(units, is_number);
+}
 
 class TextTable final : public Table {
  public:
@@ -123,7 +147,7 @@ class TextTable final : public Table {
     return cells[first_cells_[column.index] + column.element];
   }
 
-  /// Leaves out those that hold nothing but delimiters.
+  /// Leaves out those that hold nothing but delimiters and rules.
   [[nodiscard]] std::vector<Line> split_lines() const {
     std::string_view rest = text_;
     if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
@@ -134,7 +158,7 @@ class TextTable final : public Table {
       if (std::ssize(line.text) > kLongestLine) {
         fail(line, fmt::format("is longer than the limit of {} characters", kLongestLine));
       }
-      if (line.text.find_first_not_of(";\t|, \r\"\x1a") != std::string_view::npos)
+      if (line.text.find_first_not_of(";\t|, \r\"\x1a-=") != std::string_view::npos)
         lines.push_back(line);
       rest.remove_prefix(std::min(line.text.size() + 1, rest.size()));
     }
@@ -189,7 +213,10 @@ class TextTable final : public Table {
       for (const bool commented : {false, true}) {
         for (std::size_t above = row; above-- > row - std::min(row, kFarthestHeader);) {
           if (lines[above].comment() != commented) continue;
-          if (try_names(lines[above], *delimiter, split(lines[row].text, *delimiter).size()))
+          const std::size_t width = split(lines[row].text, *delimiter).size();
+          const bool under_names =
+              !commented && above > 0 && holds_units(lines[above], lines[above - 1], *delimiter);
+          if (try_names(lines[under_names ? above - 1 : above], *delimiter, width))
             return above + 1;
         }
       }

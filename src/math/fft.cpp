@@ -143,7 +143,7 @@ Spectrum transfer_function(const ImageView& kernel, Index rows, Index cols) {
   const Index after = kept.cols - before;
   Image wrapped = Image::Zero(rows, cols);
   for (Index row = kept.top; row < kept.bottom(); ++row) {
-    auto line = wrapped.row((row - kernel.rows() / 2 + rows) % rows);
+    auto line = wrapped.row(modulo(row - kernel.rows() / 2, rows));
     line.head(after) = kernel.row(row).segment(kernel.cols() / 2, after);
     line.tail(before) = kernel.row(row).segment(kept.left, before);
   }

@@ -4,7 +4,6 @@
 #include <queue>
 
 #include "skysharp/core/flags.hpp"
-#include "skysharp/core/observation.hpp"
 
 namespace skysharp::pipeline {
 namespace {

@@ -18,29 +18,34 @@ double seconds_per_object(const Plan& plan, FieldCache& fields, Recipe recipe) {
   const Index step =
       std::min(divide_up(units, kSampleUnits),
                recipe.method->in_groups ? divide_up(plan.objects, kGroupSample) : units);
-  const Stopwatch watch;
-  const auto for_each_sampled = [&](const std::function<void(const LoadedUnit&)>& visit) {
+  // Returns the number of objects that it visited.
+  const auto sample = [&](const std::function<void(const LoadedUnit&)>& visit) {
     const Stopwatch pass;
-    for (Index unit = 0; unit < units && pass.seconds() < kSampleSeconds; unit += step)
+    std::int64_t objects = 0;
+    for (Index unit = 0; unit < units && pass.seconds() < kSampleSeconds; unit += step) {
       visit(read_unit(plan, fields, unit, /*set_aside=*/false));
+      objects += plan.units[unit].objects;
+    }
+    return static_cast<double>(std::max<std::int64_t>(objects, 1));
   };
+  Processor processor(recipe);
+  Stopwatch watch;
+  double in_group = 0;
   if (recipe.method->in_groups) {
     methods::Group group{.sum = [](std::span<double>) {}};
-    for_each_sampled([&](const LoadedUnit& loaded) {
-      if (auto members = members_of(loaded, 1); !members.empty())
-        group.batches.push_back(std::move(members));
+    const double members = sample([&](const LoadedUnit& loaded) {
+      if (auto batch = members_of(loaded, 1); !batch.empty())
+        group.batches.push_back(std::move(batch));
     });
-    recipe.settings.shrinkage = methods::find_shrinkage(group, {});
+    recipe.settings.shrinkage = methods::find_shrinkage(group, recipe.settings.threshold);
+    in_group = watch.lap() / members;
   }
-  Processor processor(recipe);
   StageClock unused;
-  double objects = 0;
-  for_each_sampled([&](const LoadedUnit& loaded) {
+  const double objects = sample([&](const LoadedUnit& loaded) {
     for (const survey::Entry& entry : loaded.entries)
       processor.process(entry, loaded.cutter, {}, unused);
-    objects += static_cast<double>(loaded.entries.size());
   });
-  return watch.seconds() / std::max(objects, 1.);
+  return in_group + watch.seconds() / objects;
 }
 
 }  // namespace

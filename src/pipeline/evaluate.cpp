@@ -5,6 +5,7 @@
 #include "evaluate_images.hpp"
 #include "evaluate_shear.hpp"
 #include "evaluate_stamps.hpp"
+#include "origins.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/io/fits.hpp"
@@ -46,6 +47,7 @@ Outcome evaluate(const parallel::World& world, const EvaluateSettings& settings)
     const bool images = !settings.shear && io::is_fits(inputs[0]);
     if (!settings.maps.empty() && (!images || settings.maps == settings.output))
       throw InputError("maps needs FITS images to score, and a file of its own");
+    if (!images) protect_origins(settings.output, settings.inputs);
     const ResultTable table = (images           ? evaluate_images
                                : settings.shear ? evaluate_shear
                                                 : evaluate_stamps)(settings);

@@ -21,8 +21,8 @@ std::int64_t export_stamps(OutputFile& file, Choice& choice, const ExportSetting
         }
       });
   if (restored.empty()) throw InputError(file.path(), "has no restored object among those chosen");
-  (settings.output.extension() == ".png" ? write_png_stamps : write_fits_stamps)(file, restored,
-                                                                                 settings);
+  (io::has_extension(settings.output, ".png") ? write_png_stamps : write_fits_stamps)(
+      file, restored, settings);
   if (chosen > std::ssize(restored))
     fmt::print("Left out {} that were not restored\n", chosen - std::ssize(restored));
   return std::ssize(restored);
@@ -52,15 +52,16 @@ Outcome export_objects(const parallel::World& world, const ExportSettings& setti
       throw InputError(settings.inputs[1], "is a second input; join parts with merge first");
     io::require_output(settings.output, settings.overwrite, settings.inputs);
     const bool stamps = !settings.stamps.empty();
-    const Path format = settings.output.extension();
-    if (format != ".fits" && format != (stamps ? ".png" : ".csv")) {
+    const bool fits = io::has_extension(settings.output, ".fits");
+    if (!fits && !io::has_extension(settings.output, stamps ? ".png" : ".csv")) {
       throw InputError(settings.output,
                        "must end in .fits or .csv for a table, or in .fits or .png with --stamps");
     }
     if (stamps && !settings.columns.empty()) throw InputError("--stamps writes no --columns");
+    protect_origins(settings.output, settings.inputs, settings.folder);
     OutputFile file(settings.inputs[0]);
     Choice choice(file, settings);
-    const auto write_table = format == ".csv" ? write_csv_table : write_fits_table;
+    const auto write_table = fits ? write_fits_table : write_csv_table;
     const std::int64_t count =
         stamps ? export_stamps(file, choice, settings) : write_table(choice, settings.output);
     fmt::print("Wrote {} of {} objects to {}\n", count, file.objects(), settings.output.string());

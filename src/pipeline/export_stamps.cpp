@@ -24,7 +24,7 @@ View view_named(const std::string& name) {
 void for_each_portrait(OutputFile& file, Portraits& portraits, std::span<const std::int64_t> rows,
                        const ExportSettings& settings,
                        const std::function<void(Index, const Portrait&)>& visit) {
-  constexpr Index kPixelsAtOnce = 1 << 24;
+  constexpr Index kPixelsAtOnce = 1 << 24;  // of each view
   if (settings.stamps == std::vector<std::string>{"restored"}) {
     for (Index i = 0; i < std::ssize(rows); ++i) visit(i, portraits.restored(rows[i]));
     return;

@@ -1,10 +1,12 @@
 #include "export_table.hpp"
 
+#include <cmath>
 #include <ostream>
 
 #include <fmt/compile.h>
 
 #include "result_table.hpp"
+#include "skysharp/io/files.hpp"
 
 namespace skysharp::pipeline {
 

@@ -37,7 +37,7 @@ Groups::Groups(const parallel::World& world, const RunSettings& settings, const 
       plan_(plan),
       fields_(fields),
       output_(output),
-      threshold_{settings.threshold == "hard", static_cast<float>(settings.lambda_multiplier)},
+
       threads_(threads),
       count_(std::max<std::int64_t>((plan.objects + settings.group_size / 2) / settings.group_size,
                                     1)) {}
@@ -46,7 +46,7 @@ std::int64_t Groups::group_of(const Plan::Unit& unit) const {
   return unit.position * count_ / plan_.objects;
 }
 
-Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Shrinkage& shrinkage) {
+Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Settings& settings) {
   const std::int64_t wanted = group_of(plan_.units[pending.front().front()]);
   for (parallel::Run& run : pending)
     std::erase_if(run, [&](std::int64_t unit) { return group_of(plan_.units[unit]) != wanted; });
@@ -69,7 +69,7 @@ Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Shrinkage&
       if (!members.empty()) group.batches.push_back(std::move(members));
     }
   });
-  shrinkage = methods::find_shrinkage(group, threshold_);
+  settings.shrinkage = methods::find_shrinkage(group, settings.threshold);
   Timings spent{};
   spent[static_cast<std::size_t>(Stage::restore)] = threads_ * watch.seconds();
   return spent;

@@ -19,9 +19,9 @@ class Groups {
   Groups(const parallel::World& world, const RunSettings& settings, const Plan& plan,
          FieldCache& fields, const Output& output, int threads);
 
-  /// Confines `pending` to its first group, and makes `shrinkage` that group's. All ranks share
+  /// Confines `pending` to its first group, and sets the shrinkage to that group's. All ranks share
   /// the work. Returns the time of all threads.
-  Timings prepare(std::vector<parallel::Run>& pending, methods::Shrinkage& shrinkage);
+  Timings prepare(std::vector<parallel::Run>& pending, methods::Settings& settings);
 
  private:
   [[nodiscard]] std::int64_t group_of(const Plan::Unit& unit) const;
@@ -30,7 +30,7 @@ class Groups {
   const Plan& plan_;
   FieldCache& fields_;
   const Output& output_;
-  methods::Threshold threshold_;
+
   int threads_;
   std::int64_t count_;
   std::int64_t current_ = -1;

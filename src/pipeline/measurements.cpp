@@ -10,7 +10,7 @@
 
 namespace skysharp::pipeline {
 std::optional<measure::Shape> measure_object(const Patch& restored, const survey::Entry& entry,
-                                             double target_sigma, bool may_be_anywhere, Row& row) {
+                                             bool may_be_anywhere, Row& row) {
   /// The middle of a stamp is empty if it is this much fainter than the peak.
   constexpr float kEmptyCentre = 0.05F;
   const auto first_x = static_cast<double>(restored.box.left + 1);
@@ -33,17 +33,25 @@ std::optional<measure::Shape> measure_object(const Patch& restored, const survey
   row.sky_size =
       static_cast<float>(shape->size * std::sqrt(std::abs(entry.jacobian.determinant())));
 
-  const auto g = measure::ksb_shear(pixels, shape->aperture, target_sigma);
+  return shape;
+}
+
+void measure_ellipticity(const Image& restored, const measure::Shape& shape,
+                         const survey::Entry& entry, double target_sigma, Row& row) {
+  /// In errors of the size. Nearer to the target's size, an ellipticity is a ratio of two noises.
+  constexpr double kLeastResolved = 2;
+  const bool resolved = shape.size > target_sigma + kLeastResolved * row.size_error;
+  const auto g =
+      resolved ? measure::ksb_shear(restored, shape.aperture, target_sigma) : std::nullopt;
   if (!g) {
     row.flags |= bit(Flag::no_shape);
-    return shape;
+    return;
   }
   const std::complex<double> on_sky = measure::transformed_shear(*g, entry.jacobian);
   row.g1 = static_cast<float>(g->real());
   row.g2 = static_cast<float>(g->imag());
   row.sky_g1 = static_cast<float>(on_sky.real());
   row.sky_g2 = static_cast<float>(on_sky.imag());
-  return shape;
 }
 
 void measure_data(const Patch& data, const ImageView& reconvolved, float restored_flux,

@@ -7,10 +7,14 @@
 
 namespace skysharp::pipeline {
 
-/// Sets the centroid, size and shape, or the flags that say why not. If the object
-/// `may_be_anywhere` and there is none at the entry's position, the brightest is measured.
+/// Sets the centroid and the size, or the flag that says why not. If the object `may_be_anywhere`
+/// and there is none at the entry's position, the brightest is measured.
 std::optional<measure::Shape> measure_object(const Patch& restored, const survey::Entry& entry,
-                                             double target_sigma, bool may_be_anywhere, Row& row);
+                                             bool may_be_anywhere, Row& row);
+
+/// Sets g1 and g2, or their flag. The row must have its size's error.
+void measure_ellipticity(const Image& restored, const measure::Shape& shape,
+                         const survey::Entry& entry, double target_sigma, Row& row);
 
 /// Sets what is read from the data: the flux, the residual and its flag, and a bright object's
 /// observed size. The images and `restored_flux` are in units of the problem's sigma; `unit` is the

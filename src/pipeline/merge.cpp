@@ -8,6 +8,7 @@
 
 #include "identity.hpp"
 #include "layout.hpp"
+#include "origins.hpp"
 #include "psf_check.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/files.hpp"
@@ -168,6 +169,7 @@ Options MergeSettings::options() {
 Outcome merge(const parallel::World& world, const MergeSettings& settings) {
   world.on_root([&] {
     io::require_output(settings.output, settings.overwrite, settings.inputs);
+    protect_origins(settings.output, settings.inputs);
     const Survey survey = survey_of(settings.inputs);
     io::write_whole(settings.output, [&](const Path& temporary) {
       Hdf5File merged(temporary, Hdf5File::Mode::create);

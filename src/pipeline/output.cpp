@@ -15,7 +15,6 @@ using Mode = io::Hdf5File::Mode;
 constexpr const char* kResults = "results.h5";
 constexpr const char* kStaging = "rows.h5";
 constexpr const char* kJournal = "journal.h5";
-
 constexpr const char* kCrashes = "crashes";
 constexpr const char* kLock = "lock";
 

@@ -41,11 +41,21 @@ Image OutputFile::stamp(std::int64_t row) {
   return pixels;
 }
 
+std::vector<Path> OutputFile::parts() {
+  if (!has(kPartsName)) return {};
+  std::vector<Path> files;
+  for (const std::string& part : get_texts(kPartsName))
+    files.push_back(canonical(path()).parent_path() / part);
+  return files;
+}
+
 void OutputFile::require_parts() {
-  if (stamp_.empty() || !has(kPartsName)) return;
-  for (const std::string& part : get_texts(kPartsName)) {
-    if (!exists(canonical(path()).parent_path() / part))
-      throw InputError(path(), "its part " + part + ", which holds stamps, is missing");
+  if (stamp_.empty()) return;
+  for (const Path& part : parts()) {
+    if (!exists(part))
+      throw InputError(
+          path(), "its part " + part.lexically_proximate(canonical(path()).parent_path()).string() +
+                      ", which holds stamps, is missing");
   }
 }
 

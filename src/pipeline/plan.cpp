@@ -1,6 +1,7 @@
 #include "plan.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -56,6 +57,7 @@ survey::Field& FieldCache::open(std::size_t index, const Plan::Field& field) {
     field_ = readable_ ? survey::open_field(field.settings)
                        : survey::open_unreadable_field(field.settings);
     unit_sizes_ = field_->unit_sizes();
+    objects_ = std::reduce(unit_sizes_.begin(), unit_sizes_.end());
     index_ = index;
   }
   return *field_;

@@ -47,12 +47,14 @@ class FieldCache {
   survey::Field& open(std::size_t index, const Plan::Field& field);
   /// Of the field that is open.
   [[nodiscard]] const std::vector<std::int64_t>& unit_sizes() const { return unit_sizes_; }
+  [[nodiscard]] std::int64_t objects() const { return objects_; }
 
  private:
   std::size_t index_ = 0;
   bool readable_ = false;
   std::unique_ptr<survey::Field> field_;
   std::vector<std::int64_t> unit_sizes_;
+  std::int64_t objects_ = 0;
 };
 
 /// Plans one part of a survey. The ranks share the work of opening, checking and counting.

@@ -1,8 +1,5 @@
 #include "portrait.hpp"
 
-#include <fmt/format.h>
-
-#include "psf_check.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/text.hpp"
 #include "skysharp/methods/problem.hpp"
@@ -50,51 +47,39 @@ Option folder_option(Path& folder) {
           "The folder that the inputs' paths start from, if it has moved since the run"};
 }
 
-Portraits::Portraits(OutputFile& file, Path folder) : file_(file), folder_(std::move(folder)) {
+Portraits::Portraits(OutputFile& file, Path folder)
+    : file_(file), origins_(file, std::move(folder)) {
   const std::string target =
       Fingerprint::parse(file.get_text("run/configuration")).facts["target-fwhm"];
   target_fwhm_ = parse_number<double>(target).value_or(kTargetFwhm);
-  for (const std::string& name : file.members("fields")) {
-    if (file.type("fields/" + name) != io::Type::int64 && "fields/" + name != kStarSizeName)
-      field_texts_[name] = file.get_texts("fields/" + name);
-  }
 }
 
 survey::FieldSettings Portraits::field_of(std::int64_t row) {
-  const auto text = [&, index = file_.cell<std::int64_t>("field", row)](const std::string& name) {
-    const std::vector<std::string>& texts = field_texts_[name];
-    return index >= 0 && index < std::ssize(texts) ? texts[index] : "";
-  };
-  survey::FieldSettings field;
-  const Options options = field.options();
-  load_toml_text(text("settings"), file_.path(), options);
-  validate(options);
-  for (const Option& option : options) {
-    Path* path = option.path();
-    if (path != nullptr && !text(option.name).empty())
-      *path = (folder_.empty() ? Path(text("folder")) : folder_) / text(option.name);
+  survey::FieldSettings field = origins_.field(file_.cell<std::int64_t>("field", row));
+  for (const Path& input : field.files()) {
+    if (!exists(input))
+      throw InputError(input, "No such file; if the run's inputs have moved, give --folder");
   }
   return field;
-}
-
-InputError Portraits::changed_objects() const {
-  return changed(open_->settings.catalog.empty() ? open_->settings.pixels()
-                                                 : open_->settings.catalog);
 }
 
 std::size_t Portraits::unit_of(std::int64_t row) {
   if (const auto index = file_.cell<std::int64_t>("field", row); !open_ || open_->index != index) {
     unit_.reset();
+    open_.reset();
     const survey::FieldSettings settings = field_of(row);
     open_ = {index, settings, survey::open_field(settings)};
-    for (std::size_t unit = open_->field->unit_sizes().size(); unit-- > 0;) {
-      for (const survey::Entry& held : open_->field->entries(unit))
-        open_->units[held.input_row] = unit;
-    }
   }
-  const auto found = open_->units.find(file_.cell<std::int64_t>("input_row", row));
-  if (found == open_->units.end()) throw changed_objects();
-  return found->second;
+  const auto input_row = file_.cell<std::int64_t>("input_row", row);
+  if (const auto found = open_->units.find(input_row); found != open_->units.end())
+    return found->second;
+  for (const std::size_t units = open_->field->unit_sizes().size(); open_->listed < units;) {
+    const std::size_t unit = open_->listed++;
+    for (const survey::Entry& held : open_->field->entries(unit))
+      open_->units[held.input_row] = unit;
+    if (open_->units.contains(input_row)) return unit;
+  }
+  throw changed(open_->settings.objects());
 }
 
 survey::Entry Portraits::entry(std::int64_t row) {
@@ -104,7 +89,7 @@ survey::Entry Portraits::entry(std::int64_t row) {
       unit_->entries, file_.cell<std::int64_t>("input_row", row), &survey::Entry::input_row);
   if (found.id != file_.cell<std::int64_t>("id", row) ||
       std::hypot(found.x - file_.cell("x", row), found.y - file_.cell("y", row)) > 0.01)
-    throw changed_objects();
+    throw changed(open_->settings.objects());
   return found;
 }
 

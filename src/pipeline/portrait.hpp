@@ -8,7 +8,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "skysharp/core/error.hpp"
+#include "origins.hpp"
 #include "skysharp/pipeline/output_file.hpp"
 #include "skysharp/plot/picture.hpp"
 #include "skysharp/survey/field.hpp"
@@ -53,18 +53,17 @@ class Portraits {
  private:
   /// Opens the object's field, and returns the unit that holds it.
   std::size_t unit_of(std::int64_t row);
-  [[nodiscard]] InputError changed_objects() const;
 
   OutputFile& file_;
-  Path folder_;
+  Origins origins_;
   double target_fwhm_;
-  std::map<std::string, std::vector<std::string>> field_texts_;
 
   struct OpenField {
     std::int64_t index;
     survey::FieldSettings settings;
     std::unique_ptr<survey::Field> field;
     std::unordered_map<std::int64_t, std::size_t> units{};  ///< by input row
+    std::size_t listed = 0;                                 ///< the units that are among those
   };
   std::optional<OpenField> open_;
   struct OpenUnit {

@@ -90,8 +90,13 @@ Patch Processor::restore(const survey::Entry& entry, const survey::Cutout& cutou
   const Box kept = window & observed;
   Patch result{kept.placed_in({cutout.top, cutout.left}), crop(restored, kept.within(window))};
   const double target_sigma = recipe_.target_fwhm / kFwhmPerSigma;
-  if (const auto shape = measure_object(result, entry, target_sigma, cutout.ready_cut, row))
-    measure_errors(*recipe_.method, problem, result.pixels, *shape, target_sigma, row);
+  if (const auto shape = measure_object(result, entry, cutout.ready_cut, row)) {
+    const Uncertainties uncertainties{*recipe_.method, problem, result.pixels, *shape,
+                                      target_sigma};
+    uncertainties.set_size_error(row);
+    measure_ellipticity(result.pixels, *shape, entry, target_sigma, row);
+    uncertainties.set_ellipticity_errors(row);
+  }
   measure_psf(observation.psf, row);
 
   row.noise = static_cast<float>(observation.noise.sigma * cutout.unit);

@@ -8,7 +8,10 @@ namespace skysharp::pipeline {
 Recipe make_recipe(RunSettings& settings) {
   settings.check_method_options();
   Recipe recipe{.method = &methods::find_method(settings.method),
-                .settings = {.lambda = settings.lambda_choice(), .rho = settings.rho},
+                .settings = {.lambda = settings.lambda_choice(),
+                             .rho = settings.rho,
+                             .threshold = {settings.threshold == "hard",
+                                           static_cast<float>(settings.lambda_multiplier)}},
                 .target_fwhm = settings.target_fwhm,
                 .shear = settings.shear,
                 .save_stamps = settings.save_stamps};

@@ -96,7 +96,7 @@ void add_gallery(Page& page, OutputFile& file, const Census& census, const Path&
       "The observed view is what the method saw, without the sky or neighbours. Each view runs "
       "from 0 to its own peak on an asinh scale, and grey pixels are missing. The residual is the "
       "data less the result seen through the PSF, from -5 sigma in blue to +5 sigma in red.");
-  if (!problem.empty()) page.warning("The gallery lacks some inputs (see --folder): " + problem);
+  if (!problem.empty()) page.warning("The gallery lacks some inputs: " + problem);
   for (const auto& [title, rows] : groups) {
     std::vector<Page::Figure> shown;
     for (const std::int64_t row : *rows) shown.push_back(figures[row]);
@@ -219,6 +219,7 @@ Outcome report(const parallel::World& world, const ReportSettings& settings) {
     const Path output =
         settings.output.empty() ? Path(input).replace_extension(".html") : settings.output;
     io::require_output(output, settings.overwrite, settings.inputs);
+    if (!io::has_extension(output, ".html")) throw InputError(output, "must end in .html");
     Page page("skysharp: " + input.filename().string());
     if (exists(input) && io::is_fits(input)) {
       add_restoration(page, input, settings.folder);

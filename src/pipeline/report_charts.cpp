@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "skysharp/core/observation.hpp"
 #include "skysharp/math/statistics.hpp"
 
 namespace skysharp::pipeline {

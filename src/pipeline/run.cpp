@@ -51,15 +51,16 @@ void check_outputs(const RunSettings& settings, std::vector<survey::FieldSetting
                    bool finished) {
   std::vector<Path> inputs{settings.survey, settings.field_table, settings.model};
   for (survey::FieldSettings& field : fields) {
-    for (const Option& option : field.options()) {
-      if (const Path* path = option.path()) inputs.push_back(io::Location::parse(*path).file);
-    }
+    std::ranges::move(field.files(), std::back_inserter(inputs));
     if (!settings.mosaic.empty() && (field.image.empty() || !settings.save_stamps)) {
       throw InputError(settings.mosaic, "a mosaic needs --image, and the stamps to be saved");
     }
   }
   if (!finished && !(settings.output.empty() && settings.dry_run))
     io::require_output(settings.output, settings.overwrite, inputs);
+  if (io::has_extension(settings.output, ".fits"))
+    throw InputError(settings.output,
+                     "would be HDF5; name it .h5, and make FITS of it with export");
   if (settings.mosaic.empty()) return;
   const bool ours = finished || Output::nearly_finished(settings.output);
   io::require_output(settings.mosaic, settings.overwrite || ours, inputs);
@@ -73,6 +74,7 @@ void acknowledge_finished(const RunSettings& settings, const Plan& plan) {
   if (settings.mosaic.empty() || exists(settings.mosaic)) return;
   OutputFile results(settings.output);
   write_mosaic(settings.mosaic, results, plan);
+  fmt::print("Wrote {}\n", settings.mosaic.string());
 }
 
 void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads) {
@@ -141,8 +143,7 @@ Outcome run(const parallel::World& world, RunSettings settings) {
   Crew crew(plan, cache, recipe, output, threads);
   Groups groups(world, settings, plan, cache, output, threads);
   const auto prepare = [&](std::vector<parallel::Run>& pending) {
-    return recipe.method->in_groups ? groups.prepare(pending, recipe.settings.shrinkage)
-                                    : Timings{};
+    return recipe.method->in_groups ? groups.prepare(pending, recipe.settings) : Timings{};
   };
   if (!work_in_rounds(world, settings, plan, prepare, crew, output, watch)) return Outcome::stopped;
 

@@ -1,3 +1,5 @@
+#include <map>
+
 #include <fmt/format.h>
 
 #include "simulations.hpp"
@@ -96,7 +98,9 @@ void write_field(const SimulateSettings& settings, int threads) {
         columns["TRUE_G1"].push_back(settings.shear);
         columns["TRUE_G2"].push_back(0);
       });
-  truth.add_table("OBJECTS", settings.count, {{"SNR", columns["SNR"]}});
+  truth.add_table(
+      "OBJECTS", settings.count,
+      {{"SNR", columns["SNR"]}, {"X_IMAGE", columns["X_IMAGE"]}, {"Y_IMAGE", columns["Y_IMAGE"]}});
   truth.finish();
   write_image(settings.output / "image.fits", std::move(image), settings.seed);
   write_psfex(settings.output / "field.psf", field, settings);

@@ -8,6 +8,26 @@
 
 namespace skysharp::pipeline {
 
+namespace {
+
+/// Another catalogue of the same field has other rows.
+void require_same_places(OutputFile& file, const Path& truth,
+                         const std::vector<std::int64_t>& rows) {
+  constexpr double kFarthest = 2;  // pixels
+  for (const auto& [ours, theirs] : {std::pair("x", "X_IMAGE"), std::pair("y", "Y_IMAGE")}) {
+    const std::vector found = file.column(ours);
+    const std::vector expected = true_column(truth, theirs);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (rows[i] < std::ssize(expected) && std::abs(found[i] - expected[rows[i]]) > kFarthest)
+        throw InputError(file.path(),
+                         fmt::format("its catalogue is not that of {}: row {} lies elsewhere",
+                                     truth.string(), rows[i] + 1));
+    }
+  }
+}
+
+}  // namespace
+
 std::vector<double> true_column(const Path& truth, const std::string& name) {
   const io::Location objects{io::Location::parse(truth).file, "OBJECTS"};
   if (!io::is_fits(objects.file) || io::FitsHdu::list(objects, io::FitsHdu::Kind::table).empty())
@@ -31,6 +51,7 @@ std::vector<std::int64_t> rows_in_truth(OutputFile& file, const Path& truth, std
     throw InputError(file.path(), fmt::format("its {} objects are not the {} of {}", file.objects(),
                                               count, truth.string()));
   }
+  if (catalogued) require_same_places(file, truth, rows);
   return rows;
 }
 

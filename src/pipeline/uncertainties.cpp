@@ -34,27 +34,31 @@ const MethodCalibration& calibration_of(std::string_view method) {
   return found == kCalibrations.end() ? kCalibrations.front() : *found;
 }
 
+measure::LinearResponse linear_response(const methods::Problem& problem, float multiple,
+                                        double target_sigma) {
+  const math::Frequencies& frequencies = problem.frequencies();
+  const Image gain =
+      problem.filter(methods::Penalty::smooth, multiple * problem.cautious_lambda()).gain;
+  const Image passed = gain * problem.misfit().power;
+  measure::LinearResponse linear{frequencies, passed / frequencies.target, passed * gain};
+  if (const double wider = target_sigma * target_sigma - kTargetSigma * kTargetSigma; wider > 0)
+    linear.noise_power *= frequencies.gaussian(std::sqrt(2 * wider));
+  return linear;
+}
+
 }  // namespace
 
-void measure_errors(const methods::Method& method, const methods::Problem& problem,
-                    const Image& restored, const measure::Shape& shape, double target_sigma,
-                    Row& row) {
-  const math::Frequencies& frequencies = problem.frequencies();
-  const float lambda = problem.cautious_lambda();
-  const auto response = [&](float multiple) {
-    const Image gain = problem.filter(methods::Penalty::smooth, multiple * lambda).gain;
-    const Image passed = gain * problem.misfit().power;
-    measure::LinearResponse linear{frequencies, passed / frequencies.target, passed * gain};
-    if (const double wider = target_sigma * target_sigma - kTargetSigma * kTargetSigma; wider > 0)
-      linear.noise_power *= frequencies.gaussian(std::sqrt(2 * wider));
-    return linear;
-  };
-  const MethodCalibration& calibration = calibration_of(method.name);
+void Uncertainties::set_size_error(Row& row) const {
   row.size_error = static_cast<float>(
-      measure::size_error(restored, shape, response(kSizeLambda), calibration.size));
+      measure::size_error(restored, shape, linear_response(problem, kSizeLambda, target_sigma),
+                          calibration_of(method.name).size));
+}
+
+void Uncertainties::set_ellipticity_errors(Row& row) const {
   if (std::isnan(row.g1)) return;
-  const Eigen::Array2d errors = measure::shear_error(restored, shape, {row.g1, row.g2},
-                                                     response(kShapeLambda), calibration.shape);
+  const Eigen::Array2d errors = measure::shear_error(
+      restored, shape, {row.g1, row.g2}, linear_response(problem, kShapeLambda, target_sigma),
+      calibration_of(method.name).shape);
   row.g1_error = static_cast<float>(errors[0]);
   row.g2_error = static_cast<float>(errors[1]);
 }

@@ -6,9 +6,17 @@
 
 namespace skysharp::pipeline {
 
-/// Sets the errors of a row's size and ellipticity. `restored` is in units of the problem's sigma.
-void measure_errors(const methods::Method& method, const methods::Problem& problem,
-                    const Image& restored, const measure::Shape& shape, double target_sigma,
-                    Row& row);
+/// The scatter that the noise gives the measures of one restored object.
+struct Uncertainties {
+  const methods::Method& method;
+  const methods::Problem& problem;
+  const Image& restored;  ///< in units of the problem's sigma
+  const measure::Shape& shape;
+  double target_sigma;
+
+  void set_size_error(Row& row) const;
+  /// For the row's g1 and g2, if it has them.
+  void set_ellipticity_errors(Row& row) const;
+};
 
 }  // namespace skysharp::pipeline

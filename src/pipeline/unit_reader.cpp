@@ -15,11 +15,12 @@ survey::Field::Cutter flagging(Flag flag) {
 LoadedUnit read_unit(const Plan& plan, FieldCache& fields, std::int64_t unit, bool set_aside) {
   const CrashLog::Suspect suspect(unit);
   const Plan::Unit& planned = plan.units[unit];
-  survey::Field& field = fields.open(planned.field, plan.fields[planned.field]);
+  const Plan::Field& planned_field = plan.fields[planned.field];
+  survey::Field& field = fields.open(planned.field, planned_field);
   const std::vector<std::int64_t>& sizes = fields.unit_sizes();
-  if (planned.number >= std::ssize(sizes) || sizes[planned.number] != planned.objects) {
-    throw InputError(plan.fields[planned.field].settings.pixels(),
-                     "its objects have changed since the run began");
+  if (fields.objects() != planned_field.objects || planned.number >= std::ssize(sizes) ||
+      sizes[planned.number] != planned.objects) {
+    throw InputError(planned_field.settings.objects(), "has changed since the run began");
   }
   LoadedUnit loaded{unit, field.entries(planned.number), flagging(Flag::crashed)};
   try {

@@ -6,6 +6,7 @@
 
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/cube.hpp"
+#include "skysharp/io/files.hpp"
 #include "skysharp/io/table.hpp"
 #include "skysharp/survey/psf_model.hpp"
 
@@ -45,8 +46,9 @@ GalaxyLibrary::GalaxyLibrary(const Path& catalog) {
 }
 
 Image GalaxyLibrary::read_image(const io::Location& location) const {
-  constexpr std::size_t kMostOpenFiles = 256;
-  if (open_files_.size() == kMostOpenFiles) open_files_.clear();
+  // CFITSIO holds a gzipped file whole in memory.
+  const std::size_t most_open = io::has_extension(location.file, ".gz") ? 4 : 256;
+  if (open_files_.size() >= most_open && !open_files_.contains(location.file)) open_files_.clear();
   const auto [file, opened] =
       open_files_.try_emplace(location.file, location, io::FitsHdu::Kind::image);
   if (!opened) file->second.move_to(location, io::FitsHdu::Kind::image);

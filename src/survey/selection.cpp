@@ -35,7 +35,7 @@ void keep_passing(const io::Table& table, std::string_view condition,
   const auto fail = [&] {
     throw InputError(
         fmt::format("select: '{}' is not a comparison such as FLAGS < 4, or of a column "
-                    "of whole numbers such as FLAGS & 4 == 0",
+                    "of whole numbers such as FLAGS & 4 == 0; only && joins them",
                     condition));
   };
   const auto* comparison = std::ranges::find_if(kComparisons, [&](const Comparison& candidate) {
@@ -52,7 +52,9 @@ void keep_passing(const io::Table& table, std::string_view condition,
   const auto real = parse_number<double>(right);
   if (!bits || !real) fail();
 
-  const io::Table::Column column = table.require({std::string(trimmed(left.substr(0, ampersand)))});
+  const std::string name(trimmed(left.substr(0, ampersand)));
+  if (name.find_first_of("|(<>=!") != std::string::npos && !table.find({name})) fail();
+  const io::Table::Column column = table.require({name});
   const auto whole = parse_number<std::int64_t>(right);
   if (const auto integers = whole ? table.integers(column) : std::nullopt) {
     std::erase_if(rows, [&](std::int64_t row) {

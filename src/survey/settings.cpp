@@ -1,5 +1,7 @@
 #include "skysharp/survey/settings.hpp"
 
+#include "skysharp/io/location.hpp"
+
 namespace skysharp::survey {
 
 Options FieldSettings::options() {
@@ -60,6 +62,15 @@ Options FieldSettings::options() {
        "pixel"},
       {"psf-offset-y", &psf_offset_y, "The same for y", {-1e6, 1e6}, "pixel"},
   };
+}
+
+std::vector<Path> FieldSettings::files() {
+  std::vector<Path> named;
+  for (const Option& option : options()) {
+    if (option.path() != nullptr && !option.path()->empty())
+      named.push_back(io::Location::parse(*option.path()).file);
+  }
+  return named;
 }
 
 const Path& FieldSettings::pixels() const {

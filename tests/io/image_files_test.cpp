@@ -73,6 +73,23 @@ TEST_F(ImageFiles, CompressedAndScaledImages) {
   }
 }
 
+TEST_F(ImageFiles, AnExtensionIsChosenByItsVersionAndMayHaveSpareAxes) {
+  io::FitsWriter file("a.fits");
+  file.add_image({});
+  for (const int version : {1, 2}) {
+    file.add_image({9, 8, 1, 1, 1}, "SCI");
+    file.set("EXTVER", std::int64_t{version});
+    file.write_pixels(0, noise(8, 9, version));
+  }
+  file.finish();
+  EXPECT_THAT(unreadable("a.fits[SCI]"), HasSubstr("such as [1] [2]"));
+  const Box box{2, 3, 4, 5};
+  Image part(box.rows, box.cols);
+  io::FitsHdu(io::Location::parse("a.fits[sci, 2]"), io::FitsHdu::Kind::image)
+      .read_box(0, box, part.data());
+  EXPECT_TRUE((part == cut(noise(8, 9, 2), box)).all());
+}
+
 TEST_F(ImageFiles, DamagedFilesAreNamed) {
   write_image("a.fits", noise(100, 100));
   std::filesystem::resize_file("a.fits", 20'000);

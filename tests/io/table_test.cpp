@@ -39,6 +39,8 @@ TEST(TextTable, ReadsACatalogueHoweverItWasSaved) {
            "Survey 2026, field 3\n\n# made today\nid, x, y\n1, 1.5, 2\n# a note\n2, +3.25, 4\n",
            "\"id\",\"name\",\"x\",\"y\"\n1,\"a, b; c\",\"1.5\",2\n2,,3.25,4\n",
            "# 1 field, by hand\n# id x y\n1 1.5 2\n2\t3.25   4\n",
+           "id|x|y\n |pix|pix\n--|---|---\n1|1.5|2\n2|3.25|4\n",
+           "name,x,y\na,1.5,2\n#N/A,3.25,4\n",
            "id\tx\ty\r1\t1.5\t2\r2\t3.25\t4\r",
            "# %ECSV 1.0\n# - {name: x}\nid name x y\n1 \"a b\" 1.5 2\n2 \"\" 3.25 4\n",
        }) {
@@ -107,6 +109,8 @@ TEST(Selection, ComparesNumbersAndBits) {
   EXPECT_THAT(survey::select_rows(*table, "SNR != 20"), ElementsAre(0, 3));
   EXPECT_THAT(refusal([&] { survey::select_rows(*table, "FLAGS = 0"); }),
               HasSubstr("not a comparison"));
+  EXPECT_THAT(refusal([&] { survey::select_rows(*table, "SNR > 20 || FLAGS < 1"); }),
+              HasSubstr("only && joins"));
 }
 
 }  // namespace

@@ -100,6 +100,7 @@ TEST_F(SimulatedField, BadInputGivesOneMessageAndStatus2) {
       {"--stamps truth.fits --psf three.fits --output out.h5",
        "three.fits: has 3 PSFs, and truth.fits has 300"},
       {"run.toml --output taken.h5", "taken.h5: exists"},
+      {"run.toml --output out.fits", "out.fits: would be HDF5"},
       {"run.toml --output image.fits --overwrite", "image.fits: is also an input"},
       {"run.toml --output absent/out.h5", "absent/out.h5: cannot be written"},
   };
@@ -130,6 +131,36 @@ TEST_F(SimulatedField, ADryRunWritesNothing) {
   EXPECT_FALSE(exists(Path("out.h5")) || exists(Path("out.h5.partial")));
 }
 
+TEST_F(SimulatedField, NoCommandReplacesAnInputOfTheRun) {
+  succeed("run run.toml --output out.h5 --method tikhonov");
+  const std::string bytes = io::read_all("catalog.fits");
+  for (const std::string command :
+       {"export out.h5", "merge out.h5", "evaluate out.h5 --truth truth.fits"})
+    expect_refusal(command + " --output catalog.fits --overwrite",
+                   "catalog.fits: is also an input");
+  expect_refusal("report out.h5 --output catalog.fits --overwrite", "must end in .html");
+  EXPECT_EQ(io::read_all("catalog.fits"), bytes);
+}
+
+TEST_F(SimulatedField, AnotherCatalogueIsNotScoredAgainstTheTruth) {
+  io::write_all("other.csv", "x,y\n20,20\n40,40\n");
+  succeed("run run.toml --output out.h5 --catalog other.csv");
+  expect_refusal("evaluate out.h5 --truth truth.fits", "its catalogue is not that of truth.fits");
+}
+
+TEST_F(SimulatedField, BrightStarsHaveNoEllipticityAndGalaxiesHaveOne) {
+  succeed("simulate --output bright --count 400 --spacing 48 --snr-min 100 --snr-max 1000");
+  succeed("run bright/run.toml --output out.h5 --copy-columns STAR");
+  Results results("out.h5");
+  const std::vector star = results.column("STAR");
+  const std::vector g1 = results.column("g1");
+  Eigen::Array22d counts = Eigen::Array22d::Zero();
+  for (std::size_t i = 0; i < star.size(); ++i)
+    ++counts(star[i] != 0 ? 1 : 0, std::isnan(g1[i]) ? 1 : 0);
+  EXPECT_GT(counts(0, 0), 0.95 * counts.row(0).sum());
+  EXPECT_GT(counts(1, 1), 0.8 * counts.row(1).sum());
+}
+
 TEST_F(SimulatedField, SimulationAndTrainingNeverReplaceTheirPsfs) {
   write_image("psf.fits", Blob{10, 10, 2}.draw(21));
   const std::string bytes = io::read_all("psf.fits");
@@ -143,6 +174,7 @@ TEST_F(SimulatedField, SimulationAndTrainingNeverReplaceTheirPsfs) {
 TEST_F(SimulatedField, ACatalogueThatChangesAfterPlanningIsRefused) {
   pipeline::Plan plan;
   survey::FieldSettings& field = plan.fields.emplace_back().settings;
+  plan.fields[0].objects = 2;
   field.image = "image.fits";
   field.psf = "field.psf";
   field.catalog = "objects.csv";
@@ -153,9 +185,9 @@ TEST_F(SimulatedField, ACatalogueThatChangesAfterPlanningIsRefused) {
     return refusal([&] { pipeline::read_unit(plan, cache, 0, /*set_aside=*/false); });
   };
   EXPECT_EQ(read("x,y\n20,20\n40,40\n"), "");
-  EXPECT_THAT(read("x,y\n20,20\n40,40\n60,60\n"),
-              HasSubstr("image.fits: its objects have changed"));
-  EXPECT_THAT(read("x,y\n"), HasSubstr("image.fits: its objects have changed"));
+  EXPECT_THAT(read("x,y\n20,20\n40,40\n60,60\n"), HasSubstr("objects.csv: has changed"));
+  EXPECT_THAT(read("x,y\n-9,-9\n-8,-8\n60,60\n"), HasSubstr("objects.csv: has changed"));
+  EXPECT_THAT(read("x,y\n"), HasSubstr("objects.csv: has changed"));
 }
 
 using RealField = InFolder;

@@ -37,6 +37,10 @@ void publish(const Path& from, const Path& to);
 void write_whole(const Path& file, const std::function<void(const Path& temporary)>& write);
 
 Path with_suffix(Path path, const std::string& suffix);
+/// The name that a file has until it is whole.
+Path temporary_for(const Path& file);
+/// In any letter case.
+bool has_extension(const Path& file, const std::string& extension);
 
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed = 0);
 

@@ -11,7 +11,7 @@ namespace skysharp::io {
 /// `file.fits[SCI][*,*,3]` for the third plane of a cube.
 struct Location {
   Path file;
-  std::string extension{};              ///< a name, a number, or a pattern with `*`
+  std::string extension{};              ///< a number, NAME, NAME,VERSION or a pattern with `*`
   std::optional<std::int64_t> plane{};  ///< from 0
 
   /// Throws InputError for a part that it cannot read.

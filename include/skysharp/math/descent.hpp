@@ -1,8 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-
 #include "skysharp/core/image.hpp"
 
 namespace skysharp::math {

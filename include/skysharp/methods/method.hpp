@@ -20,7 +20,8 @@ struct Settings {
   nn::Precision precision = nn::Precision::f32;
   LambdaChoice lambda{};  ///< for tikhonov and tikhonet; sparse takes its multiplier
   double rho = 1;         ///< admmnet's first, in the paper's units
-  Shrinkage shrinkage{};  ///< for lowrank: that of the group in hand
+  Threshold threshold{};  ///< for lowrank
+  Shrinkage shrinkage{};  ///< and that of its group in hand
 };
 
 struct Method {

@@ -32,7 +32,7 @@ struct Fit {
 
 /// One window of an observation in Fourier space, whitened, and in units of `sigma`.
 /// Missing pixels are filled, and light that crosses the window's edge is continued beyond it, so
-/// that neither rings.
+/// that neither rings. Not for use by several threads.
 class Problem {
  public:
   /// The window may reach beyond the observation, which must outlive the problem.

@@ -40,8 +40,9 @@ class OutputFile : public io::Hdf5File {
   /// Empty if no stamps were saved.
   [[nodiscard]] const Box& stamp_size() const { return stamp_; }
   [[nodiscard]] Image stamp(std::int64_t row);
-  /// The parts that hold a merged output's stamps. Throws if one is missing, since its stamps
-  /// would silently read as NaN.
+  /// The files that hold a merged output's stamps.
+  [[nodiscard]] std::vector<Path> parts();
+  /// Throws if one of those is missing, since its stamps would silently read as NaN.
   void require_parts();
   /// The same, and throws if no stamps were saved.
   void require_stamps();

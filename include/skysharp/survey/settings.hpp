@@ -49,6 +49,10 @@ struct FieldSettings {
   Options options();
   /// The image, cube or MEDS file.
   [[nodiscard]] const Path& pixels() const;
+  /// The file that decides which objects there are.
+  [[nodiscard]] const Path& objects() const { return catalog.empty() ? pixels() : catalog; }
+  /// All that it names, without their extensions and planes.
+  [[nodiscard]] std::vector<Path> files();
 };
 
 }  // namespace skysharp::survey
