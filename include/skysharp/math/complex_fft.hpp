@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 
@@ -25,9 +24,9 @@ class ComplexFft {
   [[nodiscard]] ComplexImage inverse(const ComplexImage& spectrum) const;
 
  private:
-  class Pass;
-  /// Along the rows and then along the columns: forward, and then inverse.
-  std::shared_ptr<const std::array<Pass, 4>> passes_;
+  class Direction;
+  std::shared_ptr<const Direction> forward_;
+  std::shared_ptr<const Direction> inverse_;
   Loop loop_;
 };
 
