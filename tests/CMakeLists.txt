@@ -1,8 +1,11 @@
 find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "_fuzzer\\.cpp$|/preloaded/")
+list(FILTER sources EXCLUDE REGEX "_fuzzer\\.cpp$|/preloaded/|/benchmarks/")
 add_library(skysharp_faults MODULE preloaded/faults.cpp)
+
+add_executable(skysharp_requests benchmarks/requests.cpp)
+target_link_libraries(skysharp_requests PRIVATE skysharp_parallel fmt::fmt)
 
 add_executable(skysharp_tests ${sources})
 target_include_directories(skysharp_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)

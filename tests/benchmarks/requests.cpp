@@ -1,0 +1,27 @@
+// Times a rank's requests for units, while rank 0 does nothing but answer. Run it on two ranks.
+
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "skysharp/core/stopwatch.hpp"
+#include "skysharp/parallel/work_queue.hpp"
+
+int main() {
+  using namespace skysharp;
+  constexpr int kUnits = 200'000;
+  const parallel::World world;
+  if (world.size() < 2) return 2;
+  std::vector<parallel::Run> runs(1, parallel::Run(kUnits));
+  std::iota(runs[0].begin(), runs[0].end(), 0);
+  parallel::WorkQueue queue(world, runs);
+  const Stopwatch watch;
+  int taken = 0;
+  if (world.root()) {
+    while (queue.tally().objects < kUnits) queue.serve();
+  } else {
+    for (; queue.next(); ++taken) queue.report({.objects = 1});
+    fmt::print("{:.2f} microseconds a request\n", 1e6 * watch.seconds() / taken);
+  }
+  queue.finish();
+}
