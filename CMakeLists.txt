@@ -16,6 +16,10 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fopenmp-simd)
 # GCC 12 sees a use after free in Eigen's resize, where there is none.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
+# GCC 15 does not see that Eigen has set an array's values.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+  add_compile_options(-Wno-maybe-uninitialized)
+endif()
 
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)

@@ -37,7 +37,6 @@ Groups::Groups(const parallel::World& world, const RunSettings& settings, const 
       plan_(plan),
       fields_(fields),
       output_(output),
-
       threads_(threads),
       count_(std::max<std::int64_t>((plan.objects + settings.group_size / 2) / settings.group_size,
                                     1)) {}

@@ -30,7 +30,6 @@ class Groups {
   const Plan& plan_;
   FieldCache& fields_;
   const Output& output_;
-
   int threads_;
   std::int64_t count_;
   std::int64_t current_ = -1;

@@ -50,7 +50,6 @@ class Problem {
   [[nodiscard]] const math::Frequencies& frequencies() const { return *frequencies_; }
   /// All that the likelihood of a sky depends on.
   [[nodiscard]] const math::Misfit& misfit() const { return misfit_; }
-
   /// The window of the image whose transform is spectrum x gain.
   [[nodiscard]] Image window_of(const math::Spectrum& spectrum, const Image& gain) const;
 
