@@ -25,7 +25,7 @@ SKYSHARP_VECTORISED void copy_scaled(const float* __restrict tile, float scale, 
 /// of 256.
 class ComplexFft::Direction {
  public:
-  Direction(Index rows, Index cols, int sign) : stride_(round_up(cols, 8) | 8) {
+  Direction(Index rows, Index cols, int sign) : stride_(padded_stride(cols)) {
     ComplexImage in(std::min(rows, kStrip), cols);
     ComplexImage between(rows, stride_);
     ComplexImage tile(rows, kStrip);
@@ -63,7 +63,7 @@ class ComplexFft::Direction {
   }
 
  private:
-  Index stride_;                        ///< padded, to keep the rows out of each other's cache sets
+  Index stride_;
   std::array<FftwPlan, 2> along_rows_;  ///< for a whole strip, and for the last
   std::array<FftwPlan, 2> along_cols_;
 };

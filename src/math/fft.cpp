@@ -74,8 +74,8 @@ class Plan {
   Frequencies frequencies;
 
  private:
-  /// A line for each frequency along the rows, padded to keep them out of each other's cache sets.
-  [[nodiscard]] Spectrum make_lines() const { return {half_ + 1, round_up(rows_, 8) | 8}; }
+  /// A line for each frequency along the rows.
+  [[nodiscard]] Spectrum make_lines() const { return {half_ + 1, padded_stride(rows_)}; }
 
   Index rows_;
   Index half_;

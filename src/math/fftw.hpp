@@ -22,6 +22,9 @@ inline fftwf_complex* raw(const void* data) {
 FftwPlan plan_transforms(const fftwf_iodim64& along, const fftwf_iodim64& across, const Complex* in,
                          Complex* out, int sign);
 
+/// Between lines of that length, padded to keep them out of each other's cache sets.
+constexpr Index padded_stride(Index length) { return round_up(length, 8) | 8; }
+
 /// Room for that many values on this thread, until its next call.
 Complex* scratch(Index count);
 

@@ -17,14 +17,6 @@ using survey::FieldSettings;
 using Fields = std::vector<FieldSettings>;
 using Kind = io::FitsHdu::Kind;
 
-template <class Visitor>
-void for_each_path(FieldSettings& field, Visitor visit) {
-  for (const Option& option : field.options()) {
-    Path* path = option.path();
-    if (path != nullptr && !path->empty()) visit(*path);
-  }
-}
-
 /// Each column is named as an option, and each row is a field. An empty cell keeps the default.
 void read_field_table(const Path& file, const FieldSettings& common,
                       std::deque<FieldSettings>& fields) {
@@ -60,13 +52,13 @@ Fields expand_pattern(const FieldSettings& field) {
   Fields fields(names.size(), field);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string part = names[i].substr(star, names[i].size() + 1 - pattern.size());
-    for_each_path(fields[i], [&](Path& path) {
-      io::Location location = io::Location::parse(path);
+    for (Path* path : fields[i].paths()) {
+      io::Location location = io::Location::parse(*path);
       std::string name = location.file;
       if (const std::size_t at = name.find('*'); at != std::string::npos)
         location.file = name.replace(at, 1, part);
-      path = location.text();
-    });
+      *path = location.text();
+    }
   }
   return fields;
 }

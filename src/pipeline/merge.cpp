@@ -116,10 +116,8 @@ void merge_fields(const Survey& survey, Hdf5File& merged) {
       std::ranges::copy(file.get<std::int64_t>("fields/" + name),
                         std::back_inserter(numbers[name]));
     std::ranges::copy(file.get<double>(kStarSizeName), std::back_inserter(star_sizes));
-    for (const std::string& name : file.members("fields")) {
-      if (!numbers.contains(name) && "fields/" + name != kStarSizeName)
-        std::ranges::move(file.get_texts("fields/" + name), std::back_inserter(texts[name]));
-    }
+    for (auto& [name, values] : file.field_texts())
+      std::ranges::move(values, std::back_inserter(texts[name]));
   }
   for (const auto& [name, values] : texts) merged.put_texts("fields/" + name, values);
   for (const auto& [name, values] : numbers) merged.put("fields/" + name, values);

@@ -1,15 +1,9 @@
 #include "origins.hpp"
 
-#include "psf_check.hpp"
-
 namespace skysharp::pipeline {
 
-Origins::Origins(OutputFile& file, Path folder) : output_(file.path()), folder_(std::move(folder)) {
-  for (const std::string& name : file.members("fields")) {
-    if (file.type("fields/" + name) != io::Type::int64 && "fields/" + name != kStarSizeName)
-      texts_[name] = file.get_texts("fields/" + name);
-  }
-}
+Origins::Origins(OutputFile& file, Path folder)
+    : output_(file.path()), folder_(std::move(folder)), texts_(file.field_texts()) {}
 
 survey::FieldSettings Origins::field(std::int64_t index) const {
   const auto text = [&](const std::string& name) {

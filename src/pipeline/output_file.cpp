@@ -1,6 +1,7 @@
 #include "skysharp/pipeline/output_file.hpp"
 
 #include "layout.hpp"
+#include "psf_check.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/io/files.hpp"
@@ -33,6 +34,16 @@ OutputFile::OutputFile(const Path& path) : Hdf5File(finished(path), Mode::read) 
   if (sizes.size() != 3 || sizes[0] != objects_ || std::max(sizes[1], sizes[2]) > kLargestStamp)
     throw InputError(path, "its stamps have the wrong shape");
   stamp_ = {0, 0, sizes[1], sizes[2]};
+}
+
+std::map<std::string, std::vector<std::string>> OutputFile::field_texts() {
+  std::map<std::string, std::vector<std::string>> texts;
+  for (const std::string& name : members("fields")) {
+    const std::string dataset = "fields/" + name;
+    if (type(dataset) != io::Type::int64 && dataset != kStarSizeName)
+      texts[name] = get_texts(dataset);
+  }
+  return texts;
 }
 
 Image OutputFile::stamp(std::int64_t row) {

@@ -64,12 +64,17 @@ Options FieldSettings::options() {
   };
 }
 
+std::vector<Path*> FieldSettings::paths() {
+  std::vector<Path*> given;
+  for (const Option& option : options()) {
+    if (option.path() != nullptr && !option.path()->empty()) given.push_back(option.path());
+  }
+  return given;
+}
+
 std::vector<Path> FieldSettings::files() {
   std::vector<Path> named;
-  for (const Option& option : options()) {
-    if (option.path() != nullptr && !option.path()->empty())
-      named.push_back(io::Location::parse(*option.path()).file);
-  }
+  for (const Path* path : paths()) named.push_back(io::Location::parse(*path).file);
   return named;
 }
 

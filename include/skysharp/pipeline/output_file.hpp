@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "skysharp/core/image.hpp"
 #include "skysharp/io/hdf5.hpp"
 
@@ -36,6 +38,9 @@ class OutputFile : public io::Hdf5File {
     for (std::int64_t first = 0; first < objects_; first += kBatch)
       visit(first, std::min(kBatch, objects_ - first));
   }
+
+  /// The columns of /fields that hold text, by name.
+  [[nodiscard]] std::map<std::string, std::vector<std::string>> field_texts();
 
   /// Empty if no stamps were saved.
   [[nodiscard]] const Box& stamp_size() const { return stamp_; }

@@ -51,7 +51,9 @@ struct FieldSettings {
   [[nodiscard]] const Path& pixels() const;
   /// The file that decides which objects there are.
   [[nodiscard]] const Path& objects() const { return catalog.empty() ? pixels() : catalog; }
-  /// All that it names, without their extensions and planes.
+  /// The members that hold a path, if it is not empty.
+  [[nodiscard]] std::vector<Path*> paths();
+  /// The files that those name, without their extensions and planes.
   [[nodiscard]] std::vector<Path> files();
 };
 
