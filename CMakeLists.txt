@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(skysharp VERSION 0.1.0 LANGUAGES C CXX
+project(skysharp VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Removes the telescope's blur from every galaxy in a survey")
 
 option(SKYSHARP_TESTS "Build the tests" ON)
@@ -23,6 +23,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
+find_package(cereal REQUIRED)
 # oneDNN's own package file asks for OpenCL's headers on Debian, which the CPU engine never needs.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)

@@ -22,6 +22,7 @@ dependencies:
   - libpng
   - zlib
   - openssl
+  - cereal
   - cli11
   - tomlplusplus
   - fmt

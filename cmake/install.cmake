@@ -12,7 +12,7 @@ install(FILES CHANGELOG.md LICENSE DESTINATION share/doc/skysharp)
 
 configure_package_config_file(cmake/skysharp-config.cmake.in skysharp-config.cmake
   INSTALL_DESTINATION ${package} PATH_VARS models)
-write_basic_package_version_file(skysharp-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(skysharp-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT skysharp-targets NAMESPACE skysharp:: DESTINATION ${package})
 install(FILES cmake/dependencies.cmake ${PROJECT_BINARY_DIR}/skysharp-config.cmake
   ${PROJECT_BINARY_DIR}/skysharp-config-version.cmake DESTINATION ${package})

@@ -28,7 +28,8 @@ launch() {
     srun --mpi="$SKYSHARP_MPI" --kill-on-bad-exit --nodes="$nodes" --ntasks="$1" \
     --cpus-per-task="$threads" --cpu-bind=cores "$SKYSHARP" "${@:2}"
 }
-ranks=${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:-$(nproc)}}
+# Slurm 23.02.3 and .4 do not set SLURM_NTASKS from --ntasks-per-node.
+ranks=${SLURM_NTASKS:-$((${SLURM_JOB_NUM_NODES:-$(nproc)} * ${SLURM_NTASKS_PER_NODE:-1}))}
 
 # until_complete ARGUMENT...: requeues the job after an orderly stop, and after a few crashes.
 until_complete() {

@@ -16,13 +16,15 @@ add_layer(methods USES math nn LIBRARIES OpenMP::OpenMP_CXX)
 add_layer(measure USES math)
 add_layer(sim USES math)
 add_layer(io USES core LIBRARIES
-  fmt::fmt HDF5::HDF5 MPI::MPI_CXX PkgConfig::cfitsio PkgConfig::wcslib PkgConfig::xxhash)
+  fmt::fmt HDF5::HDF5 MPI::MPI_CXX PkgConfig::cfitsio PkgConfig::wcslib PkgConfig::xxhash
+  ZLIB::ZLIB)
 add_layer(survey USES io math LIBRARIES fmt::fmt)
 add_layer(parallel USES core LIBRARIES
   fmt::fmt ${FFTW_MPI_LIBRARY} PkgConfig::fftw MPI::MPI_CXX OpenMP::OpenMP_CXX)
 add_layer(extended USES math parallel LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 add_layer(plot USES core LIBRARIES fmt::fmt OpenSSL::Crypto PNG::PNG)
-add_layer(pipeline USES extended measure methods parallel plot sim survey LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
+add_layer(pipeline USES extended measure methods parallel plot sim survey
+  LIBRARIES $<BUILD_INTERFACE:cereal::cereal> fmt::fmt OpenMP::OpenMP_CXX)
 
 target_include_directories(skysharp_core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

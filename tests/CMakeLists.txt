@@ -7,10 +7,13 @@ add_library(skysharp_faults MODULE preloaded/faults.cpp)
 add_executable(skysharp_requests benchmarks/requests.cpp)
 target_link_libraries(skysharp_requests PRIVATE skysharp_parallel fmt::fmt)
 
+add_executable(skysharp_growth benchmarks/growth.cpp)
+target_link_libraries(skysharp_growth PRIVATE skysharp_io skysharp_math fmt::fmt)
+
 add_executable(skysharp_tests ${sources})
 target_include_directories(skysharp_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(skysharp_tests PRIVATE
-  skysharp_pipeline fmt::fmt hwy::hwy PkgConfig::cfitsio PNG::PNG GTest::gmock GTest::gtest_main)
+  skysharp_pipeline fmt::fmt hwy::hwy HDF5::HDF5 MPI::MPI_CXX PkgConfig::cfitsio PNG::PNG GTest::gmock GTest::gtest_main)
 target_compile_options(skysharp_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(skysharp_tests PRIVATE
   SKYSHARP_PROGRAM="$<TARGET_FILE:skysharp>"

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include "pipeline/row.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/io/fits_writer.hpp"
@@ -104,6 +103,10 @@ Finished skysharp(const std::string& arguments, int ranks) {
   return shell(command_line(arguments, ranks));
 }
 
+Finished with_fault(const std::string& fault, const std::string& arguments, int ranks) {
+  return shell(command_line(arguments, ranks, "env LD_PRELOAD='" SKYSHARP_FAULTS "' " + fault));
+}
+
 std::string succeed(const std::string& arguments, int ranks) {
   const Finished run = skysharp(arguments, ranks);
   EXPECT_EQ(run.status, 0) << arguments << "\n" << run.output;
@@ -111,23 +114,27 @@ std::string succeed(const std::string& arguments, int ranks) {
 }
 
 void expect_refusal(const std::string& arguments, const std::string& cause) {
-  const Finished finished = skysharp(arguments);
-  EXPECT_EQ(finished.status, 2) << arguments;
+  SCOPED_TRACE(arguments);
+  expect_failure(skysharp(arguments), cause);
+}
+
+void expect_failure(const Finished& finished, const std::string& cause) {
+  EXPECT_EQ(finished.status, 2) << finished.output;
   EXPECT_THAT(finished.output, HasSubstr(cause));
 }
 
 Image Results::stamp(std::int64_t row) {
   const std::vector shape = file_.shape("stamps/restored");
   Image pixels(shape[1], shape[2]);
-  file_.read_rows("stamps/restored", io::Type::float32, row, 1, pixels.data());
+  file_.read_rows("stamps/restored", Type::float32, row, 1, pixels.data());
   return pixels;
 }
 
 std::map<std::string, std::uint64_t> Results::digest() {
   std::map<std::string, std::uint64_t> hashes;
-  for (const pipeline::Column& known : pipeline::columns(file_.has("objects/shear_g1"))) {
-    const std::vector values = column(known.name);
-    hashes[known.name] = io::checksum(std::as_bytes(std::span(values)));
+  for (const std::string& name : file_.members("objects")) {
+    const std::vector values = column(name);
+    hashes[name] = io::checksum(std::as_bytes(std::span(values)));
   }
   for (std::int64_t row = 0; row < file_.shape("stamps/restored")[0]; ++row) {
     const Image pixels = stamp(row);

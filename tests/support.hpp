@@ -63,11 +63,14 @@ Finished shell(const std::string& command);
 std::string command_line(const std::string& arguments, int ranks = 0,
                          const std::string& wrapper = "");
 Finished skysharp(const std::string& arguments, int ranks = 0);
+/// With settings of preloaded/faults.cpp, as the shell would write them.
+Finished with_fault(const std::string& fault, const std::string& arguments, int ranks = 0);
 /// Fails the test unless it exits with 0.
 std::string succeed(const std::string& arguments, int ranks = 0);
 
 /// Fails the test unless it exits with 2 and names the cause.
 void expect_refusal(const std::string& arguments, const std::string& cause);
+void expect_failure(const Finished& finished, const std::string& cause);
 
 /// An output of `run`.
 class Results {

@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "commands.hpp"
+#include "skysharp/core/stop.hpp"
 #include "skysharp/io/hdf5.hpp"
 
 namespace skysharp::cli {
@@ -33,6 +34,9 @@ int main(int argc, char** argv) {
   const skysharp::parallel::World world;
   try {
     return static_cast<int>(skysharp::cli::execute(world, {argv + 1, argv + argc}));
+  } catch (const skysharp::Stopped& stop) {
+    if (world.root()) std::printf("%s; the same command resumes\n", stop.what());
+    return static_cast<int>(Outcome::stopped);
   } catch (const skysharp::parallel::SharedError& error) {
     if (world.root()) std::fprintf(stderr, "skysharp: %s\n", error.what());
     return static_cast<int>(error.bad_input ? Outcome::bad_input : Outcome::failed);

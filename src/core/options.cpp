@@ -16,6 +16,8 @@ namespace {
 
 using Integers = std::vector<std::int64_t>;
 
+constexpr const char* kVersionFact = "version of skysharp";
+
 template <class Value>
 bool assign(const toml::node& node, const Path& /*folder*/, Value& value) {
   const bool convertible = node.is_boolean() == std::is_same_v<Value, bool>;
@@ -67,7 +69,7 @@ std::string written(const std::vector<Value>& values) {
 
 /// Reads the file itself unless its text is given.
 toml::table parse(const Path& file, const std::string* text = nullptr) {
-  if (!is_regular_file(file)) throw InputError(file, "there is no such file");
+  if (text == nullptr && !is_regular_file(file)) throw InputError(file, "there is no such file");
   try {
     return text != nullptr ? toml::parse(*text) : toml::parse_file(file.string());
   } catch (const toml::parse_error& error) {
@@ -117,6 +119,18 @@ Option overwrite_option(bool& overwrite) {
 Option threads_option(std::int64_t& threads) {
   return Option{
       "threads", &threads, "Threads for each rank; 0 uses the rank's share of the cores", {0, 4096}}
+      .operational();
+}
+
+Option time_limit_option(double& seconds) {
+  return Option{
+      "time-limit", &seconds, "Stop after this long, ready to resume; 0 is never", {0, 1e8}, "s"}
+      .operational();
+}
+
+Option accept_gaps_option(bool& accept) {
+  return Option{"accept-gaps", &accept,
+                "Exit with 0 although fields or units are missing, or nothing was restored"}
       .operational();
 }
 
@@ -182,7 +196,7 @@ std::string to_toml(const Options& options) {
   return text;
 }
 
-Fingerprint::Fingerprint(const Options& options) {
+Fingerprint::Fingerprint(const Options& options) : facts{{kVersionFact, SKYSHARP_VERSION}} {
   for (const Option& option : options) {
     // A file is known by its content, not by the path to it, which depends on the working folder.
     const bool names_file = option.path() != nullptr;
@@ -191,7 +205,7 @@ Fingerprint::Fingerprint(const Options& options) {
 }
 
 Fingerprint Fingerprint::parse(const std::string& text) {
-  Fingerprint fingerprint({});
+  Fingerprint fingerprint;
   std::istringstream lines(text);
   for (std::string name, value; std::getline(lines, name, '=') && std::getline(lines, value);)
     fingerprint.facts[std::string(trimmed(name))] = trimmed(value);
@@ -210,7 +224,7 @@ std::string Fingerprint::differences(const Fingerprint& other) const {
                                 std::back_inserter(unshared));
   std::set<std::string> names;
   for (const auto& fact : unshared) names.insert(fact.first);
-  return fmt::to_string(fmt::join(names, ", "));
+  return names.contains(kVersionFact) ? kVersionFact : fmt::to_string(fmt::join(names, ", "));
 }
 
 void Fingerprint::require_same(const std::string& earlier, const Path& file) const {

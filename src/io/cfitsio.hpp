@@ -23,4 +23,13 @@ inline std::string fits_message(int status) {
   return text.data();
 }
 
+/// Why a file could not be read. A damaged header often shows as a request for absurd memory.
+inline std::string fits_failure(const std::string& action, int status) {
+  if (status == MEMORY_ALLOCATION) return "is damaged: cannot " + action;
+  const bool damaged =
+      status == END_OF_FILE || status == READ_ERROR || status == DATA_DECOMPRESSION_ERR;
+  return (damaged ? "is truncated or damaged: cannot " : "cannot ") + action + ": " +
+         fits_message(status);
+}
+
 }  // namespace skysharp::io

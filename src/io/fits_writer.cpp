@@ -5,9 +5,11 @@
 #include <stdexcept>
 #include <utility>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "cfitsio.hpp"
+#include "skysharp/io/descriptor.hpp"
 #include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
@@ -24,12 +26,14 @@ struct FitsWriter::File {
 
   Path path;
   Path temporary = temporary_for(path);
+  Descriptor folder{folder_of(temporary), O_PATH};
   fitsfile* handle = nullptr;
 };
 
 FitsWriter::FitsWriter(const Path& path) : file_(new File{path}) {
   remove(file_->temporary);
-  file_->call(fits_create_diskfile, &file_->handle, file_->temporary.c_str());
+  file_->call(fits_create_diskfile, &file_->handle,
+              (file_->folder.alias() / file_->temporary.filename()).c_str());
 }
 
 FitsWriter::~FitsWriter() {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include <fcntl.h>
 #include <hdf5.h>
 
 #include "skysharp/core/error.hpp"
@@ -62,8 +63,6 @@ void start_hdf5() {
   H5open();
 }
 
-std::size_t size_of(Type type) { return H5Tget_size(native(type)); }
-
 /// Releases an identifier of any kind.
 class Hdf5File::Handle {
  public:
@@ -97,10 +96,8 @@ Hdf5File::Hdf5File(Path path, Mode mode) : path_(std::move(path)), mode_(mode) {
   H5Pset_libver_bounds(*access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
   H5Pset_sieve_buf_size(*access, 0);
   if (mode == Mode::shared) H5Pset_fapl_mpio(*access, MPI_COMM_WORLD, MPI_INFO_NULL);
-  if (mode == Mode::read) require_readable(path_);
-  // MPI-IO takes what precedes a colon for the name of a file system.
-  const bool prefixed = mode == Mode::shared && path_.string().find(':') != std::string::npos;
-  const std::string name = (prefixed ? "ufs:" : "") + path_.string();
+  if (mode == Mode::read) readable_size(path_);
+  const std::string name = mode == Mode::shared ? shared_.emplace(path_, O_PATH).alias() : path_;
   errno = 0;
   file_ = check(
       mode == Mode::create
@@ -153,15 +150,20 @@ void Hdf5File::create_virtual(const std::string& name, const std::vector<std::in
     for (const char c : source.file) pattern.append(c == '%' ? 2 : 1, c);
     const Handle place(simple_space(shape));
     select_rows(*place, std::exchange(first, first + source.rows), part);
-    check(
-        H5Pset_virtual(*layout, *place, pattern.c_str(), name.c_str(), *Handle(simple_space(part))),
-        "link to " + source.file);
+    check(H5Pset_virtual(*layout, *place, pattern.c_str(), source.dataset.c_str(),
+                         *Handle(simple_space(part))),
+          "link to " + source.file);
   }
   create_dataset(name, H5T_NATIVE_FLOAT, *Handle(simple_space(shape)), *layout);
 }
 
 void Hdf5File::create(const std::string& name, Type type, const std::vector<std::int64_t>& shape) {
   create_dataset(name, native(type), *Handle(simple_space(shape)));
+}
+
+void Hdf5File::link(const std::string& name, const std::string& second_name) {
+  check(H5Lcreate_hard(file_, name.c_str(), file_, second_name.c_str(), H5P_DEFAULT, H5P_DEFAULT),
+        "create " + second_name);
 }
 
 bool Hdf5File::has(const std::string& name) const {
@@ -200,9 +202,15 @@ std::vector<std::int64_t> Hdf5File::shape(const std::string& name) {
   return {sizes.begin(), sizes.end()};
 }
 
+std::uintmax_t Hdf5File::bytes() const {
+  hsize_t size = 0;
+  check(H5Fget_filesize(file_, &size), "find its size");
+  return size;
+}
+
 std::int64_t Hdf5File::length(const std::string& name) {
   const std::vector<std::int64_t> sizes = shape(name);
-  if (sizes.size() != 1 || static_cast<std::uintmax_t>(sizes[0]) > file_size(path_)) {
+  if (sizes.size() != 1 || static_cast<std::uintmax_t>(sizes[0]) > bytes()) {
     throw InputError(path_, name + " has the wrong shape");
   }
   return sizes[0];
@@ -234,30 +242,36 @@ void Hdf5File::read_rows(const std::string& name, Type type, std::int64_t first,
   });
 }
 
-void Hdf5File::write_strings(const std::string& name, const std::vector<std::string>& texts,
-                             Id space) {
-  std::size_t width = 1;
-  for (const std::string& text : texts) width = std::max(width, text.size());
+void Hdf5File::rewrite_texts(const std::string& name, const std::vector<std::string>& texts) {
+  const Handle type(H5Dget_type(dataset(name)));
+  const std::size_t width = H5Tget_size(*type);
   std::string padded;
-  for (const std::string& text : texts) padded += text + std::string(width - text.size(), '\0');
-  const Handle type(string_type(width));
-  check(H5Dwrite(create_dataset(name, *type, space), *type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                 padded.data()),
+  for (std::string_view text : texts) {
+    const bool cut = text.size() > width;
+    if (cut) text.remove_prefix(text.size() - width);
+    while (cut && (text.front() & 0xC0) == 0x80) text.remove_prefix(1);  // Within a character.
+    padded.append(text).append(width - text.size(), '\0');
+  }
+  check(H5Dwrite(dataset(name), *type, H5S_ALL, H5S_ALL, H5P_DEFAULT, padded.data()),
         "write " + name);
 }
 
 void Hdf5File::put_text(const std::string& name, const std::string& text) {
-  write_strings(name, {text}, *Handle(H5Screate(H5S_SCALAR)));
+  create_dataset(name, *Handle(string_type(text.size())), *Handle(H5Screate(H5S_SCALAR)));
+  rewrite_texts(name, {text});
 }
 
-void Hdf5File::put_texts(const std::string& name, const std::vector<std::string>& texts) {
-  write_strings(name, texts, *Handle(simple_space({std::ssize(texts)})));
+void Hdf5File::put_texts(const std::string& name, const std::vector<std::string>& texts,
+                         std::size_t room) {
+  for (const std::string& text : texts) room = std::max(room, text.size());
+  create_dataset(name, *Handle(string_type(room)), *Handle(simple_space({std::ssize(texts)})));
+  rewrite_texts(name, texts);
 }
 
 std::vector<std::string> Hdf5File::get_texts(const std::string& name) {
   const std::size_t width = H5Tget_size(*Handle(H5Dget_type(dataset(name))));
   const std::size_t count = shape(name).empty() ? 1 : length(name);
-  if (width * count > file_size(path_)) throw InputError(path_, name + " is not text");
+  if (width * count > bytes()) throw InputError(path_, name + " is not text");
   std::string padded(width * count, '\0');
   check(H5Dread(dataset(name), *Handle(string_type(width)), H5S_ALL, H5S_ALL, H5P_DEFAULT,
                 padded.data()),

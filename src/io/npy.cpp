@@ -146,7 +146,7 @@ NpyHeader parse_npy_header(std::string_view start, std::size_t file_size, const 
 
 Cube open_npy(const Path& file) {
   const NpyHeader header =
-      parse_npy_header(read_start(file, kLongestHeader), file_size(file), file);
+      parse_npy_header(read_start(file, kLongestHeader), readable_size(file), file);
   std::vector shape = header.shape;
   if (shape.size() == 2) shape.insert(shape.begin(), 1);
   if (shape.size() != 3)

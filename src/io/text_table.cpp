@@ -10,6 +10,7 @@
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/core/numbers.hpp"
+#include "skysharp/core/stop.hpp"
 #include "skysharp/core/text.hpp"
 #include "skysharp/io/table.hpp"
 
@@ -21,29 +22,35 @@ using Cells = std::vector<std::string_view>;
 /// The delimiters in the order in which they are tried. The last means any run of white space.
 constexpr std::string_view kDelimiters = ";\t|, ";
 
-/// Cells lose the white space and the double quotes around them.
-void split(std::string_view line, char delimiter, Cells& cells) {
-  cells.clear();
-  bool quoted = false;
-  std::size_t first = 0;
-  for (std::size_t i = 0; i <= line.size(); ++i) {
-    if (i < line.size()) {
-      if (line[i] == '"') quoted = !quoted;
-      if (quoted || (line[i] != delimiter && (delimiter != ' ' || line[i] != '\t'))) continue;
-    }
-    std::string_view cell = trimmed(line.substr(first, i - first));
-    first = i + 1;
-    if (delimiter == ' ' && cell.empty()) continue;
-    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
-      cell = trimmed(cell.substr(1, cell.size() - 2));
-    }
-    cells.push_back(cell);
+/// The cell that begins at `first`, without the white space and the double quotes around it. Moves
+/// `first` past its delimiter.
+std::string_view take_cell(std::string_view line, char delimiter, std::size_t& first) {
+  std::size_t end = first;
+  for (bool quoted = false; end < line.size(); ++end) {
+    if (line[end] == '"') quoted = !quoted;
+    if (!quoted && (line[end] == delimiter || (delimiter == ' ' && line[end] == '\t'))) break;
+  }
+  const std::string_view cell = trimmed(line.substr(first, end - first));
+  first = end + 1;
+  const bool quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+  return quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+/// Calls visit(where it begins, cell) for each.
+template <class Visitor>
+void for_each_cell(std::string_view line, char delimiter, Visitor visit) {
+  for (std::size_t next = 0; next <= line.size();) {
+    const std::size_t first = next;
+    const std::string_view cell = take_cell(line, delimiter, next);
+    if (delimiter != ' ' || !trimmed(line.substr(first, next - 1 - first)).empty())
+      visit(first, cell);
   }
 }
 
 Cells split(std::string_view line, char delimiter) {
   Cells cells;
-  split(line, delimiter, cells);
+  for_each_cell(line, delimiter,
+                [&](std::size_t, std::string_view cell) { cells.push_back(cell); });
   return cells;
 }
 
@@ -91,24 +98,15 @@ class TextTable final : public Table {
     for (std::size_t i = first_row; i < lines.size(); ++i) {
       if (!lines[i].comment()) rows_.push_back(lines[i]);
     }
-    Cells cells;
-    for (const Line& row : rows_) {
-      split(row.text, delimiter_, cells);
-      while (cells.size() > width_ && cells.back().empty()) cells.pop_back();
-      if (cells.size() != width_) {
-        fail(row,
-             fmt::format("has {} values, and the header has {} columns", cells.size(), width_));
-      }
-    }
+    for (const Line& row : rows_) index_cells(row);
   }
 
   [[nodiscard]] std::int64_t rows() const override { return std::ssize(rows_); }
 
   [[nodiscard]] std::vector<double> numbers(Column column) const override {
     std::vector<double> values;
-    Cells cells;
     for (const Line& row : rows_) {
-      const std::string_view text = cell(row, column, cells);
+      const std::string_view text = cell(row, column);
       const auto value = text.empty() ? kMissing : parse_number<double>(text);
       if (!value) {
         fail(row, fmt::format("{} is '{:.40}', which is not a number like 1234.5",
@@ -121,9 +119,8 @@ class TextTable final : public Table {
 
   [[nodiscard]] std::optional<std::vector<std::int64_t>> integers(Column column) const override {
     std::vector<std::int64_t> values;
-    Cells cells;
     for (const Line& row : rows_) {
-      const auto value = parse_number<std::int64_t>(cell(row, column, cells));
+      const auto value = parse_number<std::int64_t>(cell(row, column));
       if (!value) return std::nullopt;
       values.push_back(*value);
     }
@@ -132,8 +129,7 @@ class TextTable final : public Table {
 
   [[nodiscard]] std::vector<std::string> texts(Column column) const override {
     std::vector<std::string> values;
-    Cells cells;
-    for (const Line& row : rows_) values.emplace_back(cell(row, column, cells));
+    for (const Line& row : rows_) values.emplace_back(cell(row, column));
     return values;
   }
 
@@ -142,9 +138,23 @@ class TextTable final : public Table {
     throw InputError(name(), fmt::format("line {}: {}", line.number, cause));
   }
 
-  std::string_view cell(const Line& row, Column column, Cells& cells) const {
-    split(row.text, delimiter_, cells);
-    return cells[first_cells_[column.index] + column.element];
+  void index_cells(const Line& row) {
+    if (row.number % 1024 == 0) stop_if_overdue();
+    std::size_t count = 0;
+    std::size_t used = 0;  // Empty cells may follow the last column.
+    for_each_cell(row.text, delimiter_, [&](std::size_t first, std::string_view text) {
+      if (++count <= width_) cell_starts_.push_back(first);
+      if (count <= width_ || !text.empty()) used = count;
+    });
+    if (used != width_)
+      fail(row, fmt::format("has {} values, and the header has {} columns", used, width_));
+  }
+
+  /// `row` is one of `rows_`.
+  [[nodiscard]] std::string_view cell(const Line& row, Column column) const {
+    std::size_t first =
+        cell_starts_[(&row - rows_.data()) * width_ + first_cells_[column.index] + column.element];
+    return take_cell(row.text, delimiter_, first);
   }
 
   /// Leaves out those that hold nothing but delimiters and rules.
@@ -263,6 +273,7 @@ class TextTable final : public Table {
   std::size_t width_ = 0;
   std::vector<std::size_t> first_cells_;
   std::vector<Line> rows_;
+  std::vector<std::uint32_t> cell_starts_;  ///< in their lines, row after row
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ std::optional<std::int64_t> Dispatcher::next(int rank) {
     }
     ++started_[run].ranks;
   }
-  return runs_[run][started_[run].taken++];
+  return runs_[run].first + started_[run].taken++;
 }
 
 }  // namespace skysharp::parallel

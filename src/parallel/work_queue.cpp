@@ -1,9 +1,13 @@
 #include "skysharp/parallel/work_queue.hpp"
 
 #include <array>
+#include <chrono>
+#include <condition_variable>
 #include <utility>
 
 #include <mpi.h>
+
+#include "skysharp/core/first_error.hpp"
 
 namespace skysharp::parallel {
 namespace {
@@ -11,6 +15,7 @@ namespace {
 constexpr int kRequestTag = 1;
 constexpr int kReplyTag = 2;
 constexpr std::int64_t kNoUnit = -1;
+constexpr std::chrono::milliseconds kDeputyInterval(1);
 
 /// The objects finished and failed since the last request, and whether to close the round.
 using Request = std::array<std::int64_t, 3>;
@@ -20,7 +25,25 @@ using Request = std::array<std::int64_t, 3>;
 WorkQueue::WorkQueue(const World& world, std::span<const Run> runs)
     : world_(world),
       dispatcher_(runs, world.size()),
-      workers_(world.root() ? world.size() - 1 : 0) {}
+      workers_(world.root() ? world.size() - 1 : 0) {
+  if (workers_ == 0) return;
+  deputy_ = std::jthread([this](const std::stop_token& stop) {
+    std::mutex asleep;
+    std::unique_lock sleep(asleep);
+    std::condition_variable_any alarm;
+    while (!alarm.wait_for(sleep, stop, kDeputyInterval, [&] { return stop.stop_requested(); })) {
+      if (const std::unique_lock turn(serving_, std::try_to_lock); turn) serve();
+    }
+  });
+}
+
+void WorkQueue::unattended(const std::function<void()>& step) {
+  FirstError error;
+  attending_.unlock();
+  error.guard(step);
+  attending_.lock();
+  error.rethrow();
+}
 
 std::int64_t WorkQueue::take(int rank) {
   return closed_ ? kNoUnit : dispatcher_.next(rank).value_or(kNoUnit);
@@ -61,11 +84,12 @@ void WorkQueue::answer_one() {
 }
 
 void WorkQueue::serve() {
-  while (workers_ > 0) {
+  // Open MPI's probe looks at its queue before it takes in what has arrived, so it needs two.
+  for (int misses = 0; workers_ > 0 && misses < 2;) {
     int waiting = 0;
     MPI_Iprobe(MPI_ANY_SOURCE, kRequestTag, MPI_COMM_WORLD, &waiting, MPI_STATUS_IGNORE);
-    if (waiting == 0) return;
-    answer_one();
+    misses = waiting != 0 ? 0 : misses + 1;
+    if (waiting != 0) answer_one();
   }
 }
 
@@ -76,6 +100,21 @@ void WorkQueue::finish() {
   while (next()) {
   }
   while (workers_ > 0) answer_one();
+}
+
+void share_out(const World& world, std::span<const Run> runs,
+               const std::function<void(std::int64_t task)>& task) {
+  if (runs.empty()) return;
+  FirstError error;
+  WorkQueue queue(world, runs);
+  error.guard([&] {
+    while (const std::optional number = queue.next()) {
+      queue.serve();
+      queue.unattended([&] { task(*number); });
+    }
+  });
+  queue.finish();
+  world.together([&] { error.rethrow(); });
 }
 
 }  // namespace skysharp::parallel

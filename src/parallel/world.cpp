@@ -2,15 +2,18 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <numeric>
 #include <string_view>
 
+#include <climits>
 #include <fmt/format.h>
 #include <mpi.h>
 #include <omp.h>
 #include <sched.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/stop.hpp"
 #include "skysharp/core/text.hpp"
 
 namespace skysharp::parallel {
@@ -42,7 +45,7 @@ void configure_open_mpi() {
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "^ofi,openib,tcp,uct,usnic", 0);
   }
-  // That helper for shared file pointers needs a session folder; the others work beside the file.
+  // That helper for shared file pointers needs a session folder.
   setenv("OMPI_MCA_sharedfp", "^sm", 0);
   // Open MPI 4.1 can return wrong data from sieved reads: open-mpi/ompi issue 10546.
   setenv("OMPI_MCA_fbtl_posix_read_datasieving", "0", 0);
@@ -84,7 +87,7 @@ void check_task_count(int ranks) {
 World::World() {
   configure_open_mpi();
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
   cores_ = share_of_cores();
@@ -114,11 +117,16 @@ void World::together(const std::function<void()>& action) const {
     action();
   } catch (const InputError& error) {
     report = {std::string("i") + error.what()};
+  } catch (const Stopped& stop) {
+    report = {std::string("s") + stop.what()};
   } catch (const std::exception& error) {
     report = {std::string("e") + error.what()};
   }
   const std::vector<std::string> reports = join(report);
-  if (!reports.empty()) throw SharedError(reports[0].substr(1), reports[0][0] == 'i');
+  for (const std::string& first : reports) {
+    if (first[0] != 's') throw SharedError(first.substr(1), first[0] == 'i');
+  }
+  if (!reports.empty()) throw Stopped(reports[0].substr(1));
 }
 
 void World::on_root(const std::function<void()>& action) const {
@@ -146,26 +154,40 @@ bool World::any(bool condition) const {
 std::vector<std::string> World::join(const std::vector<std::string>& mine) const {
   std::vector<char> packed;
   for (const std::string& text : mine) {
-    std::ranges::replace_copy(text, std::back_inserter(packed), '\0', '?');
-    packed.push_back('\0');
+    const std::size_t size = text.size();
+    packed.insert(packed.end(), reinterpret_cast<const char*>(&size),
+                  reinterpret_cast<const char*>(&size + 1));
+    packed.insert(packed.end(), text.begin(), text.end());
   }
   packed = join(packed);
   std::vector<std::string> all;
-  for (std::size_t at = 0; at < packed.size();) at += all.emplace_back(&packed[at]).size() + 1;
+  for (std::size_t at = 0, size = 0; at < packed.size(); at += sizeof size + size) {
+    std::memcpy(&size, &packed[at], sizeof size);
+    all.emplace_back(packed.data() + at + sizeof size, size);
+  }
   return all;
 }
 
-std::vector<std::byte> World::join_bytes(std::span<const std::byte> mine) const {
-  const auto count = static_cast<int>(mine.size());
-  std::vector<int> counts(size_);
-  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, MPI_COMM_WORLD);
-  std::vector<int> offsets(size_);
-  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
-  std::vector<std::byte> all(offsets.back() + counts.back());
-  if (all.empty()) return all;
-  MPI_Allgatherv(mine.data(), count, MPI_BYTE, all.data(), counts.data(), offsets.data(), MPI_BYTE,
-                 MPI_COMM_WORLD);
-  return all;
+void World::join_bytes(std::span<const std::byte> mine,
+                       const std::function<std::byte*(std::size_t bytes)>& allocate) const {
+  const std::int64_t count = std::ssize(mine);
+  std::vector<std::int64_t> counts(size_);
+  MPI_Allgather(&count, 1, MPI_INT64_T, counts.data(), 1, MPI_INT64_T, MPI_COMM_WORLD);
+  std::vector<std::int64_t> starts(size_ + 1);
+  std::inclusive_scan(counts.begin(), counts.end(), starts.begin() + 1);
+  std::byte* const all = allocate(starts.back());
+  std::ranges::copy(mine, all + starts[rank_]);
+  // MPI counts in int, so the result is filled in one window after another.
+  for (std::int64_t first = 0; first < starts.back(); first += INT_MAX) {
+    std::vector<int> offsets(size_ + 1);
+    std::ranges::transform(starts, offsets.begin(), [&](std::int64_t start) {
+      return static_cast<int>(std::clamp<std::int64_t>(start - first, 0, INT_MAX));
+    });
+    std::vector<int> sizes(size_ + 1);
+    std::adjacent_difference(offsets.begin(), offsets.end(), sizes.begin());
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all + first, &sizes[1], offsets.data(), MPI_BYTE,
+                   MPI_COMM_WORLD);
+  }
 }
 
 void World::abort(int status) {

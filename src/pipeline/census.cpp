@@ -1,6 +1,5 @@
 #include "census.hpp"
 
-#include <bit>
 #include <queue>
 
 #include "skysharp/core/flags.hpp"
@@ -42,6 +41,7 @@ void sample(OutputFile& file, const std::string& name, std::int64_t stride, Keep
 Census::Census(OutputFile& file, std::int64_t gallery)
     : columns(ObjectTable(file).descriptions()),
       stride(std::max<std::int64_t>(divide_up(file.objects(), kSampleSize), 1)),
+      tally(file),
       brightest(highest(file, "snr", gallery)),
       worst(highest(file, "chi2", gallery)),
       absent_(Image::Constant(1, divide_up(file.objects(), stride), kMissing)) {
@@ -49,7 +49,6 @@ Census::Census(OutputFile& file, std::int64_t gallery)
     Image& values = samples_[column.name] = absent_;
     sample<float>(file, column.dataset, stride, [&](Index i, float value) { values(i) = value; });
   }
-  file.for_each_batch([&](std::int64_t first, std::int64_t rows) { count(file, first, rows); });
   unrestored = absent_;
   sample<Flags>(file, "flags", stride,
                 [&](Index i, Flags flags) { unrestored(i) = (flags & kNotRestored) != 0 ? 1 : 0; });
@@ -61,21 +60,11 @@ const Image& Census::operator[](const std::string& name) const {
   return found == samples_.end() ? absent_ : found->second;
 }
 
-void Census::count(OutputFile& file, std::int64_t first, std::int64_t rows) {
-  const std::vector fields = file.column<std::int64_t>("field", first, rows);
-  for (std::size_t i = 0; Flags flags : file.column<Flags>("flags", first, rows)) {
-    ++((flags & kNotRestored) == 0 ? restored : unrestored_by_field[fields[i]]);
-    if (flags == 0) ++unflagged;
-    for (; flags != 0; flags &= flags - 1) ++by_flag[std::countr_zero(flags)];
-    ++i;
-  }
-}
-
 void Census::choose_typical(OutputFile& file, std::int64_t wanted) {
   const Image& snr = (*this)["snr"];
   std::vector<Ranked> candidates;
   sample<Flags>(file, "flags", stride, [&](Index i, Flags flags) {
-    if (std::isfinite(snr(i)) && (flags == 0 || unflagged < wanted * stride))
+    if (std::isfinite(snr(i)) && (flags == 0 || tally.unflagged < wanted * stride))
       candidates.emplace_back(snr(i), i * stride);
   });
   std::ranges::sort(candidates);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <map>
 
+#include "gaps.hpp"
 #include "object_table.hpp"
 
 namespace skysharp::pipeline {
@@ -22,18 +22,13 @@ struct Census {
   std::int64_t stride = 1;  ///< between the sample's rows
   Image unrestored;         ///< over the sample: 1 or 0
 
-  // These count every row.
-  std::int64_t restored = 0;
-  std::int64_t unflagged = 0;
-  std::array<std::int64_t, 32> by_flag{};
-  std::map<std::int64_t, std::int64_t> unrestored_by_field;
+  Tally tally;  ///< of every row
 
   std::vector<std::int64_t> typical;  ///< evenly spread in SNR, and unflagged if any are
   std::vector<std::int64_t> brightest;
   std::vector<std::int64_t> worst;
 
  private:
-  void count(OutputFile& file, std::int64_t first, std::int64_t rows);
   void choose_typical(OutputFile& file, std::int64_t wanted);
 
   std::map<std::string, Image> samples_;

@@ -55,7 +55,7 @@ Choice::Batch Choice::read(const Rows& rows) const {
     };
     if (column.whole()) {
       gather(table_.values<std::int64_t>(column));
-    } else if (column.type == io::Type::float32) {
+    } else if (column.type == Type::float32) {
       gather(table_.values<float>(column));
     } else {
       gather(table_.values<double>(column));

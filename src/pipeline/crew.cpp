@@ -5,6 +5,9 @@
 
 #include <omp.h>
 
+#include "crash_log.hpp"
+#include "skysharp/core/stop.hpp"
+
 namespace skysharp::pipeline {
 namespace {
 
@@ -15,8 +18,8 @@ constexpr std::size_t kAskAhead = 48;
 
 }  // namespace
 
-Crew::Crew(const Plan& plan, FieldCache& fields, const Recipe& recipe, Output& output, int threads)
-    : plan_(plan), fields_(fields), recipe_(recipe), output_(output), processors_(threads) {}
+Crew::Crew(const Plan& plan, UnitReader& reader, const Recipe& recipe, Pass& pass, int threads)
+    : plan_(plan), reader_(reader), recipe_(recipe), pass_(pass), processors_(threads) {}
 
 Timings Crew::work(parallel::WorkQueue& queue, const std::function<void()>& supervise) {
   Timings total{};
@@ -42,6 +45,8 @@ Timings Crew::work(parallel::WorkQueue& queue, const std::function<void()>& supe
 #pragma omp critical
     add(total, clock.timings);
   }
+  jobs_.clear();
+  waiting_ = 0;
   error_.rethrow();
   return total;
 }
@@ -58,8 +63,12 @@ void Crew::lead(parallel::WorkQueue& queue, const std::function<void()>& supervi
     clock.book(Stage::wait);
     if (unit) {
       // In a sparse field the reading is all that can hide the wait for the next unit.
-      if (waiting() + plan_.units[*unit].objects <= reserve + kAskAhead) queue.prefetch();
-      load(*unit);
+      if (waiting() + plan_.unit(*unit).objects <= reserve + kAskAhead) queue.prefetch();
+      try {
+        load(queue, *unit);
+      } catch (const Stopped&) {
+        return;
+      }
       clock.book(Stage::read);
     } else if (!process_one(processor, clock)) {
       std::unique_lock lock(mutex_);
@@ -69,6 +78,7 @@ void Crew::lead(parallel::WorkQueue& queue, const std::function<void()>& supervi
     write_finished(queue);
     clock.book(Stage::write);
     supervise();
+    if (stop_overdue()) return;
   }
 }
 
@@ -97,22 +107,22 @@ bool Crew::process_one(Processor& processor, StageClock& clock) {
   --waiting_;
   lock.unlock();
 
-  const CrashLog::Suspect suspect(job.unit);
-  const survey::Entry& entry = job.entries[i];
-  const std::span stamp(job.stamps.data() + i * job.stamps.cols(), job.stamps.cols());
-  Row& row = job.rows[i] = processor.process(entry, job.cutter, stamp, clock);
-  row.field = plan_.units[job.unit].field;
-  row.index = plan_.fields[row.field].first_row + entry.row;
+  const CrashLog::Suspect suspect(job.suspect);
+  Image& stamps = job.results.stamps;
+  Row row = processor.process(job.entries[i], job.cutter,
+                              std::span(stamps.data() + i * stamps.cols(), stamps.cols()), clock);
+  row.field = job.field;
+  store(row, recipe_.shear, job.results.rows[static_cast<std::int64_t>(i)]);
 
   lock.lock();
+  job.failures += (row.flags & kFailures) != 0 ? 1 : 0;
   ++job.finished;
   return true;
 }
 
-void Crew::load(std::int64_t unit) {
-  const Index objects = plan_.units[unit].objects;
-  Job job{read_unit(plan_, fields_, unit, output_.set_aside(unit)), std::vector<Row>(objects),
-          Image(objects, recipe_.save_stamps ? recipe_.stamp.area() : 0)};
+void Crew::load(parallel::WorkQueue& queue, std::int64_t unit) {
+  Job job{{unit}, plan_.unit(unit).field, reader_.suspect(unit)};
+  queue.unattended([&] { static_cast<LoadedUnit&>(job) = reader_.read(unit); });
   std::unique_lock lock(mutex_);
   waiting_ += job.entries.size();
   jobs_.push_back(std::move(job));
@@ -128,12 +138,9 @@ void Crew::write_finished(parallel::WorkQueue& queue) {
     if (job->finished == job->entries.size()) finished.splice(finished.end(), jobs_, job);
   }
   lock.unlock();
-  for (const Job& job : finished) {
-    output_.write(job.unit, job.rows,
-                  {job.stamps.data(), static_cast<std::size_t>(job.stamps.size())});
-    queue.report({std::ssize(job.rows), std::ranges::count_if(job.rows, [](const Row& row) {
-                    return (row.flags & kFailures) != 0;
-                  })});
+  for (Job& job : finished) {
+    pass_.write(job);
+    queue.report({job.results.rows.size(), job.failures});
   }
 }
 

@@ -6,11 +6,10 @@
 #include <mutex>
 #include <optional>
 
-#include "output.hpp"
+#include "pass.hpp"
 #include "processor.hpp"
 #include "skysharp/core/first_error.hpp"
 #include "skysharp/parallel/work_queue.hpp"
-#include "unit_reader.hpp"
 
 namespace skysharp::pipeline {
 
@@ -19,16 +18,17 @@ namespace skysharp::pipeline {
 /// wait at the end of a unit, and MPI, HDF5 and CFITSIO stay on one thread.
 class Crew {
  public:
-  Crew(const Plan& plan, FieldCache& fields, const Recipe& recipe, Output& output, int threads);
+  Crew(const Plan& plan, UnitReader& reader, const Recipe& recipe, Pass& pass, int threads);
 
-  /// Works until the queue is empty, and returns the time spent. `supervise` is called often on
-  /// the main thread, and may close the queue.
+  /// Works until the queue is empty or a stop is overdue, and returns the time spent. `supervise`
+  /// is called often on the main thread, and may close the queue.
   Timings work(parallel::WorkQueue& queue, const std::function<void()>& supervise);
 
  private:
   struct Job : LoadedUnit {
-    std::vector<Row> rows;
-    Image stamps;  ///< one to a row
+    std::int32_t field;
+    std::int64_t suspect;
+    std::int64_t failures = 0;
     std::size_t claimed = 0;
     std::size_t finished = 0;
   };
@@ -38,14 +38,14 @@ class Crew {
   void follow(Processor& processor, StageClock& clock);
   /// False if no object is waiting.
   bool process_one(Processor& processor, StageClock& clock);
-  void load(std::int64_t unit);
+  void load(parallel::WorkQueue& queue, std::int64_t unit);
   void write_finished(parallel::WorkQueue& queue);
   std::size_t waiting();
 
   const Plan& plan_;
-  FieldCache& fields_;
+  UnitReader& reader_;
   const Recipe& recipe_;
-  Output& output_;
+  Pass& pass_;
   std::vector<std::optional<Processor>> processors_;
 
   std::mutex mutex_;

@@ -3,7 +3,12 @@
 #include <fmt/format.h>
 
 #include "groups.hpp"
+#include "packing.hpp"
+#include "planner.hpp"
 #include "progress.hpp"
+#include "run_setup.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/stop.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -13,8 +18,8 @@ constexpr Index kSampleUnits = 8;
 constexpr Index kGroupSample = 1000;
 constexpr double kSampleSeconds = 5;
 
-double seconds_per_object(const Plan& plan, FieldCache& fields, Recipe recipe) {
-  const Index units = std::ssize(plan.units);
+double seconds_per_object(const Plan& plan, UnitReader& reader, Recipe recipe) {
+  const Index units = plan.units;
   const Index step =
       std::min(divide_up(units, kSampleUnits),
                recipe.method->in_groups ? divide_up(plan.objects, kGroupSample) : units);
@@ -23,8 +28,9 @@ double seconds_per_object(const Plan& plan, FieldCache& fields, Recipe recipe) {
     const Stopwatch pass;
     std::int64_t objects = 0;
     for (Index unit = 0; unit < units && pass.seconds() < kSampleSeconds; unit += step) {
-      visit(read_unit(plan, fields, unit, /*set_aside=*/false));
-      objects += plan.units[unit].objects;
+      stop_if_overdue();
+      visit(reader.read(unit));
+      objects += plan.unit(unit).objects;
     }
     return static_cast<double>(std::max<std::int64_t>(objects, 1));
   };
@@ -34,7 +40,7 @@ double seconds_per_object(const Plan& plan, FieldCache& fields, Recipe recipe) {
   if (recipe.method->in_groups) {
     methods::Group group{.sum = [](std::span<double>) {}};
     const double members = sample([&](const LoadedUnit& loaded) {
-      if (auto batch = members_of(loaded, 1); !batch.empty())
+      if (auto batch = members_of(loaded, 0, 1); !batch.empty())
         group.batches.push_back(std::move(batch));
     });
     recipe.settings.shrinkage = methods::find_shrinkage(group, recipe.settings.threshold);
@@ -50,15 +56,39 @@ double seconds_per_object(const Plan& plan, FieldCache& fields, Recipe recipe) {
 
 }  // namespace
 
-void print_estimate(const Plan& plan, FieldCache& fields, const Recipe& recipe, int cores) {
-  const auto objects = static_cast<double>(plan.objects);
-  std::size_t row_bytes = sizeof(double) * plan.copied_columns.size();
-  for (const Column& column : columns(plan.shear)) row_bytes += io::size_of(column.type);
-  if (recipe.save_stamps) row_bytes += sizeof(float) * recipe.stamp.area();
-  const double seconds = objects * seconds_per_object(plan, fields, recipe);
-  fmt::print("Output: {:.1f} MB\nTime: about {} on {} ({:.3g} core-hours), writing aside\n",
-             objects * static_cast<double>(row_bytes) / 1e6, duration(seconds / cores),
-             counted(cores, "core"), seconds / 3600);
+Outcome dry_run(const parallel::World& world, const RunSettings& settings, Recipe recipe) {
+  Listing listing;
+  world.on_root([&] {
+    listing = list_survey(settings, {});
+    if (!settings.output.empty()) check_outputs(settings, listing.inputs);
+  });
+  broadcast(world, listing);
+  Notes notes;
+  const std::set<std::int64_t> no_crashers;
+  identify(world, listing.sets, notes);
+  const Inspector inspector(world, notes, /*thorough=*/true, no_crashers);
+  const Plan plan = Planner(world, settings, listing, inspector).propose({}).plan;
+  const int threads = world.threads(settings.threads);
+  world.warn_of_waste(threads);
+  world.on_root([&] {
+    require_some_field(plan, settings);
+    announce(plan, settings, world.size(), threads);
+    const Staging staging = prepare_staging(plan, settings, recipe);
+    Copier nothing_to_copy({}, plan, staging);
+    UnitReader reader(plan, staging, notes, nothing_to_copy, no_crashers);
+    const auto objects = static_cast<double>(plan.objects);
+    const std::size_t row_bytes = staging.output.row_bytes() + sizeof(float) * staging.stamp.area();
+    const double seconds = objects * seconds_per_object(plan, reader, recipe);
+    const int cores = world.size() * threads;
+    fmt::print("Output: {:.1f} MB\nTime: about {} on {} ({:.3g} core-hours), writing aside\n",
+               objects * static_cast<double>(row_bytes) / 1e6, duration(seconds / cores),
+               counted(cores, "core"), seconds / 3600);
+    if (plan.objects == 0 && !settings.accept_gaps)
+      throw InputError("there is no object to restore");
+  });
+  const bool all_read = std::ranges::all_of(
+      plan.fields, [](const Plan::Field& field) { return field.error.empty(); });
+  return all_read || settings.accept_gaps ? Outcome::complete : Outcome::bad_input;
 }
 
 }  // namespace skysharp::pipeline

@@ -1,5 +1,7 @@
 #include "skysharp/pipeline/evaluate.hpp"
 
+#include <list>
+
 #include <fmt/format.h>
 
 #include "evaluate_images.hpp"
@@ -7,6 +9,7 @@
 #include "evaluate_stamps.hpp"
 #include "origins.hpp"
 #include "skysharp/core/error.hpp"
+#include "skysharp/io/claim.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/io/fits.hpp"
 #include "skysharp/io/location.hpp"
@@ -38,15 +41,16 @@ Outcome evaluate(const parallel::World& world, const EvaluateSettings& settings)
     std::vector<Path> inputs = settings.inputs;
     inputs.push_back(settings.truth);
     for (Path& input : inputs) input = io::Location::parse(input).file;
-    for (const Path& output : {settings.output, settings.maps}) {
-      if (!output.empty()) io::require_output(output, settings.overwrite, inputs);
-    }
     const bool weighs = !settings.weight_column.empty() || settings.half_weight_snr > 0;
     if (!settings.shear && (weighs || !settings.select.empty()))
       throw InputError("cuts and weights need --shear");
     const bool images = !settings.shear && io::is_fits(inputs[0]);
     if (!settings.maps.empty() && (!images || settings.maps == settings.output))
       throw InputError("maps needs FITS images to score, and a file of its own");
+    std::list<io::Claim> claims;
+    for (const Path& output : {settings.output, settings.maps}) {
+      if (!output.empty()) claims.emplace_back(output, settings.overwrite, inputs);
+    }
     if (!images) protect_origins(settings.output, settings.inputs);
     const ResultTable table = (images           ? evaluate_images
                                : settings.shear ? evaluate_shear

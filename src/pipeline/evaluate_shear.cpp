@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "gaps.hpp"
 #include "object_table.hpp"
 #include "row.hpp"
 #include "skysharp/core/error.hpp"
@@ -89,6 +90,7 @@ struct Sample {
 
 void add_output(const Path& path, const EvaluateSettings& settings, Sample& sample) {
   OutputFile file(path);
+  warn_of_gaps(file);
   if (!file.has("objects/shear_g1")) throw InputError(path, "was made without --shear");
   const std::array truth{true_shear(file, settings.truth, kTruthNames[0]),
                          true_shear(file, settings.truth, kTruthNames[1])};

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "gaps.hpp"
 #include "layout.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/io/cube.hpp"
@@ -60,6 +61,7 @@ ResultTable evaluate_stamps(const EvaluateSettings& settings) {
                      "shape_q1", "shape", "shape_q3", "ms"}};
   for (const Path& path : settings.inputs) {
     OutputFile file(path);
+    warn_of_gaps(file);
     file.require_stamps();
     const std::vector planes = rows_in_truth(file, settings.truth, truth.planes);
     const std::vector measured_snrs = file.column("snr");

@@ -4,8 +4,11 @@
 
 #include "export_stamps.hpp"
 #include "export_table.hpp"
+#include "gaps.hpp"
 #include "portrait.hpp"
 #include "skysharp/core/error.hpp"
+#include "skysharp/io/claim.hpp"
+#include "skysharp/io/files.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -50,7 +53,7 @@ Outcome export_objects(const parallel::World& world, const ExportSettings& setti
   world.on_root([&] {
     if (settings.inputs.size() > 1)
       throw InputError(settings.inputs[1], "is a second input; join parts with merge first");
-    io::require_output(settings.output, settings.overwrite, settings.inputs);
+    const io::Claim claim(settings.output, settings.overwrite, settings.inputs);
     const bool stamps = !settings.stamps.empty();
     const bool fits = io::has_extension(settings.output, ".fits");
     if (!fits && !io::has_extension(settings.output, stamps ? ".png" : ".csv")) {
@@ -60,6 +63,7 @@ Outcome export_objects(const parallel::World& world, const ExportSettings& setti
     if (stamps && !settings.columns.empty()) throw InputError("--stamps writes no --columns");
     protect_origins(settings.output, settings.inputs, settings.folder);
     OutputFile file(settings.inputs[0]);
+    warn_of_gaps(file);
     Choice choice(file, settings);
     const auto write_table = fits ? write_fits_table : write_csv_table;
     const std::int64_t count =

@@ -5,6 +5,7 @@
 #include "portrait.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
+#include "skysharp/io/files.hpp"
 #include "skysharp/io/fits.hpp"
 #include "skysharp/io/fits_writer.hpp"
 #include "skysharp/io/wcs.hpp"

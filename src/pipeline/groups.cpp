@@ -1,19 +1,22 @@
 #include "groups.hpp"
 
+#include <numeric>
 #include <optional>
 
 #include "crash_log.hpp"
 #include "skysharp/core/first_error.hpp"
+#include "skysharp/core/stop.hpp"
 
 namespace skysharp::pipeline {
 
-std::vector<methods::Member> members_of(const LoadedUnit& loaded, int threads) {
+std::vector<methods::Member> members_of(const LoadedUnit& loaded, std::int64_t suspect,
+                                        int threads) {
   std::vector<std::optional<methods::Member>> found(loaded.entries.size());
   FirstError error;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
   for (std::size_t i = 0; i < found.size(); ++i) {
     error.guard([&] {
-      const CrashLog::Suspect suspect(loaded.unit);
+      const CrashLog::Suspect suspected(suspect);
       try {
         const survey::Cutout cutout = loaded.cutter(loaded.entries[i]);
         if ((cutout.flags & kNotRestored) == 0)
@@ -32,39 +35,53 @@ std::vector<methods::Member> members_of(const LoadedUnit& loaded, int threads) {
 }
 
 Groups::Groups(const parallel::World& world, const RunSettings& settings, const Plan& plan,
-               FieldCache& fields, const Output& output, int threads)
+               UnitReader& reader, Pass& pass, int threads)
     : world_(world),
       plan_(plan),
-      fields_(fields),
-      output_(output),
+      reader_(reader),
+      pass_(pass),
       threads_(threads),
       count_(std::max<std::int64_t>((plan.objects + settings.group_size / 2) / settings.group_size,
                                     1)) {}
 
-std::int64_t Groups::group_of(const Plan::Unit& unit) const {
-  return unit.position * count_ / plan_.objects;
+std::int64_t Groups::group_of(std::int64_t unit) const {
+  return plan_.position(unit) * count_ / plan_.objects;
+}
+
+std::int64_t Groups::first_unit_of(std::int64_t group) const {
+  std::int64_t low = 0;
+  for (std::int64_t high = plan_.units; low < high;) {
+    const std::int64_t middle = std::midpoint(low, high);
+    group_of(middle) < group ? low = middle + 1 : high = middle;
+  }
+  return low;
 }
 
 Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Settings& settings) {
-  const std::int64_t wanted = group_of(plan_.units[pending.front().front()]);
-  for (parallel::Run& run : pending)
-    std::erase_if(run, [&](std::int64_t unit) { return group_of(plan_.units[unit]) != wanted; });
-  std::erase(pending, parallel::Run());
+  const std::int64_t wanted = group_of(pending.front().first);
+  const std::int64_t first = first_unit_of(wanted);
+  const std::int64_t end = first_unit_of(wanted + 1);
+  std::erase_if(pending, [&](const parallel::Run& run) { return run.first >= end; });
+  pending.back().end = std::min(pending.back().end, end);
   if (std::exchange(current_, wanted) == wanted) return {};
 
   const Stopwatch watch;
-  methods::Group group{.sum = [&](std::span<double> values) { world_.sum(values); },
+  methods::Group group{.sum =
+                           [&](std::span<double> values) {
+                             world_.together(stop_if_overdue);
+                             world_.sum(values);
+                           },
                        .threads = threads_};
   world_.together([&] {
-    const auto start_of = [&](std::int64_t number) {
-      const auto earlier = [&](const Plan::Unit& unit) { return group_of(unit) < number; };
-      return std::ranges::partition_point(plan_.units, earlier) - plan_.units.begin();
-    };
     const auto first_of = [&](std::int64_t rank) {
-      return start_of(wanted) + (start_of(wanted + 1) - start_of(wanted)) * rank / world_.size();
+      return first + (end - first) * rank / world_.size();
     };
     for (std::int64_t unit = first_of(world_.rank()); unit < first_of(world_.rank() + 1); ++unit) {
-      auto members = members_of(read_unit(plan_, fields_, unit, output_.set_aside(unit)), threads_);
+      stop_if_overdue();
+      const LoadedUnit loaded = reader_.read(unit);
+      // Even if it can be read later on, the others will have been restored without it.
+      pass_.note_failure(unit, loaded.error);
+      auto members = members_of(loaded, reader_.suspect(unit), threads_);
       if (!members.empty()) group.batches.push_back(std::move(members));
     }
   });

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "output.hpp"
+#include "pass.hpp"
 #include "processor.hpp"
 #include "skysharp/parallel/dispatcher.hpp"
 #include "unit_reader.hpp"
@@ -10,26 +10,28 @@
 namespace skysharp::pipeline {
 
 /// The objects of a unit that can take part in a group.
-std::vector<methods::Member> members_of(const LoadedUnit& loaded, int threads);
+std::vector<methods::Member> members_of(const LoadedUnit& loaded, std::int64_t suspect,
+                                        int threads);
 
 /// Takes a run through the groups of a method that couples its objects. A group is consecutive
 /// units; all are of nearly one size, and are fixed by the input alone.
 class Groups {
  public:
   Groups(const parallel::World& world, const RunSettings& settings, const Plan& plan,
-         FieldCache& fields, const Output& output, int threads);
+         UnitReader& reader, Pass& pass, int threads);
 
   /// Confines `pending` to its first group, and sets the shrinkage to that group's. All ranks share
   /// the work. Returns the time of all threads.
   Timings prepare(std::vector<parallel::Run>& pending, methods::Settings& settings);
 
  private:
-  [[nodiscard]] std::int64_t group_of(const Plan::Unit& unit) const;
+  [[nodiscard]] std::int64_t group_of(std::int64_t unit) const;
+  [[nodiscard]] std::int64_t first_unit_of(std::int64_t group) const;
 
   const parallel::World& world_;
   const Plan& plan_;
-  FieldCache& fields_;
-  const Output& output_;
+  UnitReader& reader_;
+  Pass& pass_;
   int threads_;
   std::int64_t count_;
   std::int64_t current_ = -1;

@@ -1,49 +1,119 @@
 #include "identity.hpp"
 
-#include <fmt/format.h>
-
-#include "skysharp/io/files.hpp"
+#include "packing.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/stop.hpp"
+#include "skysharp/io/checksum.hpp"
 #include "skysharp/io/location.hpp"
+#include "skysharp/parallel/work_queue.hpp"
 
 namespace skysharp::pipeline {
 namespace {
 
-constexpr const char* kCountFact = "number of objects";
+constexpr const char* kSettingsFact = "settings";
 
-std::string identity_of(const Option& option) {
-  const Path* path = option.path();
-  if (path == nullptr) return to_toml(option);
-  if (path->empty()) return "";
-  const Path file = io::Location::parse(*path).file;
-  std::error_code absent;
-  return fmt::format("{} {} {}", path->filename().string(), file_size(file, absent),
-                     last_write_time(file, absent).time_since_epoch().count());
+InputError changed(const Path& file) { return {file, "has changed during the run"}; }
+
+/// Calls visit(option's name, path) for each that is given.
+template <class Visitor>
+void for_each_path(survey::FieldSettings& field, Visitor visit) {
+  for (const Option& option : field.options()) {
+    if (option.path() != nullptr && !option.path()->empty()) visit(option.name, *option.path());
+  }
+}
+
+std::string content_of(const Path& file, std::uint64_t signature, Notes& notes) {
+  return notes.recall(io::checksum(address_of(file).string(), signature), [&] {
+    std::string content = io::identify(file);
+    if (io::signature(file) != signature) throw changed(file);
+    return content;
+  });
+}
+
+std::string identity_of(FileSet set, Notes& notes) {
+  Fingerprint identity;
+  for_each_path(set.settings, [&](const std::string& name, Path& path) {
+    io::Location location = io::Location::parse(path);
+    const Path file = std::exchange(location.file, "file");
+    identity.facts[name] = content_of(file, io::signature(file), notes);
+    path = location.text();
+  });
+  identity.facts[kSettingsFact] =
+      io::hexadecimal(io::checksum(pack(set.settings, set.begin, set.end, set.whole)));
+  return identity.text();
 }
 
 }  // namespace
 
-Fingerprint make_fingerprint(RunSettings& settings, std::vector<survey::FieldSettings> survey,
-                             const Plan& plan, const std::string& model_checksum) {
-  Fingerprint fingerprint(settings.options());
-  std::map<std::string, std::uint64_t> hashes;
-  for (survey::FieldSettings& field : survey) {
-    for (const Option& option : field.options()) {
-      const std::string text = identity_of(option);
-      hashes[option.name] = io::checksum(std::as_bytes(std::span(text)), hashes[option.name]);
-    }
+std::string failure_of(const Path& suspect, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const InputError& error) {
+    return error.what();
+  } catch (const std::bad_alloc&) {
+    return suspect.string() + ": there is not enough memory to read its field";
+  } catch (const std::logic_error& error) {
+    return suspect.string() + ": its field cannot be read: " + error.what();
   }
-  for (const auto& [name, hash] : hashes) fingerprint.facts[name] = fmt::format("{:016x}", hash);
-  fingerprint.facts["model"] = model_checksum;
-  fingerprint.facts["version of skysharp"] = SKYSHARP_VERSION;
-  fingerprint.facts[kCountFact] = fmt::format("{} in {} units", plan.objects, plan.units.size());
-  return fingerprint;
+  return "";
 }
 
-Fingerprint survey_fingerprint(const std::string& stored) {
-  Fingerprint fingerprint = Fingerprint::parse(stored);
-  fingerprint.facts.erase(kCountFact);
-  fingerprint.facts.erase("part");
-  return fingerprint;
+void identify(const parallel::World& world, std::vector<FileSet>& sets, Notes& notes) {
+  std::map<std::int64_t, std::pair<std::string, std::string>> found;
+  parallel::share_out(world, std::array{parallel::Run{0, std::ssize(sets)}}, [&](std::int64_t i) {
+    stop_if_overdue();
+    std::pair<std::string, std::string>& result = found[i];
+    result.second =
+        failure_of(sets[i].settings.pixels(), [&] { result.first = identity_of(sets[i], notes); });
+  });
+  unite(world, found);
+  notes.exchange(world);
+  for (auto& [i, result] : found) std::tie(sets[i].identity, sets[i].error) = std::move(result);
+}
+
+std::string change_in(FileSet set, const std::string& earlier_identity) {
+  Fingerprint now = Fingerprint::parse(set.identity);
+  Fingerprint earlier = Fingerprint::parse(earlier_identity);
+  std::string files;
+  for_each_path(set.settings, [&](const std::string& name, const Path& path) {
+    if (now.facts[name] != earlier.facts[name])
+      files += (files.empty() ? "" : ", ") + path.string();
+  });
+  return files.empty() ? "the settings of " + set.settings.pixels().string() : files;
+}
+
+Vigil::Vigil(survey::FieldSettings field, const std::string& identity, Notes& notes)
+    : notes_(notes) {
+  Fingerprint contents = Fingerprint::parse(identity);
+  for_each_path(field, [&](const std::string& name, const Path& path) {
+    files_.push_back({io::Location::parse(path).file, contents.facts[name]});
+  });
+}
+
+const Vigil::File* Vigil::touched() const {
+  const auto found = std::ranges::find_if(
+      files_, [](const File& file) { return io::signature(file.path) != file.signature; });
+  return found == files_.end() ? nullptr : &*found;
+}
+
+void Vigil::watch(const std::function<void(bool afresh)>& read) {
+  for (const bool last_try : {false, true}) {
+    const bool afresh = !holds_;
+    for (File& file : afresh ? std::span(files_) : std::span<File>()) {
+      file.signature = io::signature(file.path);
+      if (content_of(file.path, file.signature, notes_) != file.content) throw changed(file.path);
+    }
+    holds_ = true;
+    try {
+      read(afresh);
+    } catch (const InputError&) {
+      if (touched() == nullptr) throw;
+    }
+    const File* const file = touched();
+    if (file == nullptr) return;
+    holds_ = false;
+    if (last_try) throw changed(file->path);
+  }
 }
 
 }  // namespace skysharp::pipeline

@@ -4,8 +4,8 @@
 
 #include <span>
 
-#include "plan.hpp"
-#include "row.hpp"
+#include "skysharp/io/hdf5.hpp"
+#include "staging.hpp"
 #include "timings.hpp"
 
 namespace skysharp::pipeline {
@@ -16,6 +16,15 @@ inline constexpr const char* kFingerprintName = "run/fingerprint";
 inline constexpr const char* kWallSecondsName = "run/wall_seconds";
 inline constexpr const char* kSealName = "run/checksum";
 inline constexpr const char* kPartsName = "run/part_files";
+inline constexpr const char* kPartSealsName = "run/part_checksums";
+inline constexpr const char* kMatchesName = "run/matched_files";
+inline constexpr const char* kListingName = "run/part_listings";
+inline constexpr const char* kReadyCutName = "run/input_stamp_size";
+inline constexpr const char* kErrorName = "fields/error";
+inline constexpr const char* kIdentityName = "fields/identity";
+inline constexpr const char* kFileSetName = "fields/file_set";
+inline constexpr const char* kStarsName = "fields/stars";
+inline constexpr const char* kStarSizeName = "fields/star_size_ratio";
 
 /// How an output was made.
 struct Provenance {
@@ -33,17 +42,18 @@ struct Provenance {
 void create_run(io::Hdf5File& file, const Provenance& provenance);
 Provenance read_provenance(io::Hdf5File& file);
 
-void create_column(io::Hdf5File& file, const std::string& name, io::Type type, std::int64_t rows,
-                   const std::string& unit, const std::string& description);
+void create_column(io::Hdf5File& file, const Column& column, std::int64_t rows);
+void create_stamps(io::Hdf5File& file, std::int64_t objects, const Box& stamp);
 
-/// Creates every dataset. `stamp` is empty if no stamps are saved.
-void create_layout(io::Hdf5File& file, const Plan& plan, const Box& stamp,
+/// Creates every dataset.
+void create_layout(io::Hdf5File& file, const Plan& plan, const Staging& staging,
                    const Provenance& provenance);
+/// What the parts of one survey share of their fingerprints.
+Fingerprint survey_fingerprint(io::Hdf5File& part);
+/// The name by which a merged file finds a part's stamps. It is not that of a part that was redone
+/// with other inputs or options, whose stamps would otherwise pass for the old ones.
+std::string name_of_part_stamps(const io::Hdf5File& part);
 
-/// Fills the table's columns for consecutive rows.
-void write_table(io::Hdf5File& file, const Plan& plan, std::span<const Row> rows);
-
-void create_timings(io::Hdf5File& file, std::int64_t ranks);
 void write_timings(io::Hdf5File& file, std::span<const Timings> by_rank, double wall_seconds);
 std::vector<Timings> read_timings(io::Hdf5File& file);
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "skysharp/core/stop.hpp"
 #include "skysharp/math/noise.hpp"
 #include "skysharp/measure/shape.hpp"
 #include "skysharp/sim/psf.hpp"
@@ -66,9 +67,11 @@ Lessons::Lessons(const TrainSettings& settings, int threads)
   psfs.resize(std::min(kMostPsfs, settings.epochs * settings.steps * settings.batch));
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 8)
   for (std::int64_t i = 0; i < std::ssize(psfs); ++i) {
+    if (stop_overdue()) continue;
     Random random(settings.seed, i, Purpose::psf);
     psfs[i] = sim::draw_psf(random, settings.domain.fwhm_min, settings.domain.fwhm_max);
   }
+  stop_if_overdue();
 }
 
 Index Lessons::size(std::int64_t batch, bool validation) const {

@@ -6,18 +6,24 @@
 
 #include <fmt/format.h>
 
-#include "identity.hpp"
+#include "gaps.hpp"
 #include "layout.hpp"
 #include "origins.hpp"
-#include "psf_check.hpp"
+#include "packing.hpp"
 #include "skysharp/core/error.hpp"
+#include "skysharp/io/claim.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/pipeline/output_file.hpp"
+#include "work_folder.hpp"
 
 namespace skysharp::pipeline {
 namespace {
 
 using io::Hdf5File;
+
+/// HDF5 keeps the sources of a virtual dataset open, and silently gives NaN for those that it
+/// cannot. The usual limit is 1,024 files, so the stamps of more parts than this are copied.
+constexpr std::size_t kMostLinkedParts = 500;
 
 /// Parts are opened one at a time, since there may be more than a process can keep open.
 struct Part {
@@ -25,26 +31,64 @@ struct Part {
   std::int64_t objects = 0;
   std::int64_t first_row = 0;
   std::int64_t first_field = 0;
+  std::int64_t seal = 0;
+  std::string stamps{};  ///< their dataset
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(path, objects, first_row);
+  }
 };
 
 struct Survey {
   std::vector<Part> parts;
   std::int64_t objects = 0;
   Box stamp;
-  std::map<std::string, io::Type> columns;
+  std::map<std::string, Type> columns;
+
+  [[nodiscard]] bool copies_stamps() const {
+    return !stamp.empty() && parts.size() > kMostLinkedParts;
+  }
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(parts, stamp);
+  }
 };
+
+/// A part does not depend on the others' files, but it does record their names. The parts are those
+/// of one survey if one of them, such as the last to be redone, has listed all as they are.
+void require_one_survey(const std::vector<Path>& parts) {
+  const auto listings_of = [](const Path& path) {
+    OutputFile part(path);
+    return part.has(kListingName) ? part.get<std::int64_t>(kListingName)
+                                  : std::vector<std::int64_t>();
+  };
+  const std::vector first = listings_of(parts[0]);
+  if (first.size() != parts.size()) return;  // Version 0.1.0's fingerprints cover the inputs.
+  std::vector<std::int64_t> own;
+  for (const Path& path : parts)
+    own.push_back(OutputFile(path).get<std::int64_t>(kListingName, std::ssize(own), 1)[0]);
+  if (std::ranges::any_of(parts, [&](const Path& path) { return listings_of(path) == own; }))
+    return;
+  throw InputError(parts[std::ranges::mismatch(first, own).in1 - first.begin()],
+                   "was made from another list of fields than " + parts[0].string() +
+                       "; run the one that is out of date again, with --overwrite");
+}
 
 /// Throws unless the files are all the parts of one survey, each once. Returns them in order.
 std::vector<Path> in_order(const std::vector<Path>& paths) {
-  const Fingerprint common = survey_fingerprint(OutputFile(paths[0]).get_text(kFingerprintName));
-  const std::int64_t count = OutputFile(paths[0]).integer_attribute("run", "parts");
+  OutputFile first(paths[0], OutputFile::Parts::unchecked);
+  const Fingerprint common = survey_fingerprint(first);
+  const std::int64_t count = first.integer_attribute("run", "parts");
   std::map<std::int64_t, Path> found;
   for (const Path& path : paths) {
-    OutputFile part(path);
+    OutputFile part(path, OutputFile::Parts::unchecked);
+    if (const WorkFolder folder(path); folder.has_pass() || exists(folder.latest()))
+      throw InputError(path,
+                       "is being redone; finish that run, or remove " + folder.path().string());
     part.require_seal();
     if (part.has(kPartsName)) throw InputError(path, "is merged already; give its parts");
-    const std::string changed =
-        common.differences(survey_fingerprint(part.get_text(kFingerprintName)));
+    const std::string changed = common.differences(survey_fingerprint(part));
     if (!changed.empty())
       throw InputError(path, "has a different " + changed + " from " + paths[0].string());
     const auto [other, added] = found.emplace(part.integer_attribute("run", "part"), path);
@@ -57,6 +101,7 @@ std::vector<Path> in_order(const std::vector<Path>& paths) {
                        fmt::format("is one of {} parts, and part {} is missing", count, number));
     ordered.push_back(found[number]);
   }
+  require_one_survey(ordered);
   return ordered;
 }
 
@@ -65,13 +110,14 @@ Survey survey_of(const std::vector<Path>& paths) {
   std::int64_t fields = 0;
   for (const Path& path : in_order(paths)) {
     OutputFile part(path);
-    survey.parts.push_back({path, part.objects(), survey.objects, fields});
+    survey.parts.push_back(
+        {path, part.objects(), survey.objects, fields, part.seal(), name_of_part_stamps(part)});
     fields += part.length("fields/objects");
     for (const std::string& name : part.members("objects")) {
       // A copied column may be whole numbers in some parts alone.
-      const io::Type type = part.type("objects/" + name);
+      const Type type = part.type("objects/" + name);
       if (survey.columns.emplace(name, type).first->second != type)
-        survey.columns[name] = io::Type::float64;
+        survey.columns[name] = Type::float64;
     }
     if (survey.objects == 0) survey.stamp = part.stamp_size();
     if (part.objects() > 0 && part.stamp_size() != survey.stamp)
@@ -84,9 +130,10 @@ Survey survey_of(const std::vector<Path>& paths) {
 void merge_table(const Survey& survey, Hdf5File& merged) {
   OutputFile first(survey.parts[0].path);
   for (const auto& [name, type] : survey.columns) {
-    create_column(merged, name, type, survey.objects,
-                  first.text_attribute("objects/" + name, "unit"),
-                  first.text_attribute("objects/" + name, "description"));
+    create_column(merged,
+                  {name, type, first.text_attribute("objects/" + name, "unit"),
+                   first.text_attribute("objects/" + name, "description")},
+                  survey.objects);
   }
   std::vector<double> batch(OutputFile::kBatch);
   for (const Part& part : survey.parts) {
@@ -98,8 +145,7 @@ void merge_table(const Survey& survey, Hdf5File& merged) {
       }
       std::vector fields = file.column<std::int64_t>("field", row, count);
       for (std::int64_t& field : fields) field += part.first_field;
-      merged.write_rows("objects/field", io::Type::int64, part.first_row + row, count,
-                        fields.data());
+      merged.write_rows("objects/field", Type::int64, part.first_row + row, count, fields.data());
     });
   }
 }
@@ -135,51 +181,100 @@ void merge_run(const Survey& survey, Hdf5File& merged) {
   }
   OutputFile first(survey.parts[0].path);
   Provenance provenance = read_provenance(first);
-  provenance.fingerprint = survey_fingerprint(provenance.fingerprint).text();
+  provenance.fingerprint = survey_fingerprint(first).text();
   provenance.ranks = std::ssize(timings);
   provenance.part = 0;
   create_run(merged, provenance);
   write_timings(merged, timings, wall_seconds);
 }
 
-void link_stamps(const Survey& survey, const Path& output, Hdf5File& merged) {
+void link_parts(const Survey& survey, const Path& output, Hdf5File& merged) {
   std::vector<std::string> names;
+  std::vector<std::int64_t> seals;
   std::vector<Hdf5File::Source> sources;
+  const Path folder = canonical(io::folder_of(io::link_target(output)));
   for (const Part& part : survey.parts) {
-    names.push_back(relative(part.path, absolute(output).parent_path()));
-    if (part.objects > 0) sources.push_back({names.back(), part.objects});
+    names.push_back(canonical(part.path).lexically_relative(folder));
+    seals.push_back(part.seal);
+    if (part.objects > 0) sources.push_back({names.back(), part.stamps, part.objects});
   }
   merged.put_texts(kPartsName, names);
+  merged.put(kPartSealsName, seals);
   if (survey.stamp.empty()) return;
+  if (survey.copies_stamps()) return create_stamps(merged, survey.objects, survey.stamp);
   merged.create_virtual(kStampsName, {survey.objects, survey.stamp.rows, survey.stamp.cols},
                         sources);
   merged.set_attribute(kStampsName, "unit", "image unit");
+}
+
+void copy_stamps(const parallel::World& world, const Survey& survey, const Path& path) {
+  const Index at_once = std::max<Index>((1 << 20) / survey.stamp.area(), 1);
+  std::optional<Hdf5File> merged;
+  world.together([&] { merged.emplace(path, Hdf5File::Mode::shared); });
+  world.together([&] {
+    Image stamps(at_once, survey.stamp.area());
+    for (std::size_t i = world.rank(); i < survey.parts.size(); i += world.size()) {
+      const Part& part = survey.parts[i];
+      OutputFile file(part.path);
+      for (std::int64_t row = 0; row < part.objects; row += at_once) {
+        const std::int64_t count = std::min(at_once, part.objects - row);
+        file.read_rows(kStampsName, Type::float32, row, count, stamps.data());
+        merged->write_rows(kStampsName, Type::float32, part.first_row + row, count, stamps.data());
+      }
+    }
+  });
+  world.together([&] { merged->flush(); });
+  world.together([&] { merged->close(); });
+}
+
+void write_merged(const parallel::World& world, const Survey& survey, const Path& output) {
+  const Path temporary = io::temporary_for(output);
+  try {
+    world.on_root([&] {
+      Hdf5File merged(temporary, Hdf5File::Mode::create);
+      merge_run(survey, merged);
+      merge_fields(survey, merged);
+      merge_table(survey, merged);
+      link_parts(survey, output, merged);
+      merged.close();
+    });
+    if (survey.copies_stamps()) copy_stamps(world, survey, temporary);
+    world.on_root([&] {
+      seal(temporary);
+      io::publish(temporary, output);
+    });
+  } catch (const parallel::SharedError&) {
+    if (world.root()) remove(temporary);
+    throw;
+  }
 }
 
 }  // namespace
 
 Options MergeSettings::options() {
   return {inputs_option(inputs, "The outputs of all the parts of a survey, in any order"),
-          {"output", &output, "The HDF5 file to write; it needs the parts for their stamps"},
+          {"output", &output,
+           "The HDF5 file to write; it needs the parts for their stamps, unless they are over 500"},
+          accept_gaps_option(accept_gaps),
           overwrite_option(overwrite)};
 }
 
 Outcome merge(const parallel::World& world, const MergeSettings& settings) {
+  std::optional<io::Claim> claim;
+  Survey survey;
   world.on_root([&] {
-    io::require_output(settings.output, settings.overwrite, settings.inputs);
+    claim.emplace(settings.output, settings.overwrite, settings.inputs);
     protect_origins(settings.output, settings.inputs);
-    const Survey survey = survey_of(settings.inputs);
-    io::write_whole(settings.output, [&](const Path& temporary) {
-      Hdf5File merged(temporary, Hdf5File::Mode::create);
-      merge_run(survey, merged);
-      merge_fields(survey, merged);
-      merge_table(survey, merged);
-      link_stamps(survey, settings.output, merged);
-      merged.close();
-      seal(temporary);
-    });
+    survey = survey_of(settings.inputs);
+  });
+  broadcast(world, survey);
+  write_merged(world, survey, settings.output);
+  world.on_root([&] {
     fmt::print("Merged {} objects from {} parts into {}\n", survey.objects, survey.parts.size(),
                settings.output.string());
+    // This also finds a part that was redone meanwhile.
+    OutputFile merged(settings.output);
+    require_results(merged, Tally(merged), settings.output, settings.accept_gaps);
   });
   return Outcome::complete;
 }

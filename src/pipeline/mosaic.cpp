@@ -2,7 +2,13 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "identity.hpp"
 #include "layout.hpp"
+#include "skysharp/core/stop.hpp"
+#include "skysharp/core/text.hpp"
+#include "skysharp/io/files.hpp"
 #include "skysharp/io/fits.hpp"
 #include "skysharp/io/fits_writer.hpp"
 #include "skysharp/io/wcs.hpp"
@@ -10,6 +16,7 @@
 namespace skysharp::pipeline {
 namespace {
 
+constexpr const char* kSourceKeyword = "SK_CKSUM";
 /// Rows painted at once, so that an image need not fit in memory.
 constexpr Index kBandRows = 512;
 
@@ -19,29 +26,24 @@ struct Placed {
 };
 
 /// The field's restored objects, from the lowest rows up.
-std::vector<Placed> place_stamps(io::Hdf5File& results, const Plan::Field& field) {
-  const auto column = [&]<class Value>(const char* name, Value) {
-    std::vector<Value> values(field.objects);
-    results.read_rows(name, io::type_of<Value>(), field.first_row, field.objects, values.data());
-    return values;
-  };
-  const std::vector x = column("objects/x", double{});
-  const std::vector y = column("objects/y", double{});
-  const std::vector flags = column("objects/flags", Flags{});
-  const std::vector shape = results.shape(kStampsName);
+std::vector<Placed> place_stamps(OutputFile& results, const Plan::Field& field) {
+  const std::vector x = results.column<double>("x", field.first_row, field.objects());
+  const std::vector y = results.column<double>("y", field.first_row, field.objects());
+  const std::vector flags = results.column<Flags>("flags", field.first_row, field.objects());
   std::vector<Placed> stamps;
-  for (std::int64_t i = 0; i < field.objects; ++i) {
+  for (std::int64_t i = 0; i < field.objects(); ++i) {
     if ((flags[i] & kNotRestored) != 0) continue;
-    stamps.push_back({survey::box_at(x[i], y[i], {0, 0, shape[1], shape[2]}), field.first_row + i});
+    stamps.push_back({survey::box_at(x[i], y[i], results.stamp_size()), field.first_row + i});
   }
   std::ranges::stable_sort(stamps, {}, [](const Placed& stamp) { return stamp.box.top; });
   return stamps;
 }
 
-void paint_field(io::FitsWriter& mosaic, io::Hdf5File& results, const Plan::Field& field) {
+void paint_field(io::FitsWriter& mosaic, OutputFile& results, const Plan::Field& field) {
   const io::FitsHdu source(io::Location::parse(field.settings.image), io::FitsHdu::Kind::image);
   const std::vector axes = source.axes();
   mosaic.add_image({axes[0], axes[1]}, source.text("EXTNAME").value_or(""));
+  mosaic.set(kSourceKeyword, fmt::to_string(results.seal()));
   if (const auto unit = source.text("BUNIT")) mosaic.set("BUNIT", *unit);
   if (const auto wcs = io::Wcs::parse(source.cards(), source.name())) {
     for (const std::string& card : wcs->cards()) mosaic.add_card(card);
@@ -50,13 +52,13 @@ void paint_field(io::FitsWriter& mosaic, io::Hdf5File& results, const Plan::Fiel
   const std::vector<Placed> stamps = place_stamps(results, field);
   for (Index top = 0; top < axes[1]; top += kBandRows) {
     const Box band{top, 0, std::min(kBandRows, axes[1] - top), axes[0]};
+    stop_if_overdue();
     Image pixels = Image::Zero(band.rows, band.cols);
     for (auto stamp = std::ranges::upper_bound(stamps, top, {},
                                                [](const Placed& p) { return p.box.bottom(); });
          stamp != stamps.end() && stamp->box.top < band.bottom(); ++stamp) {
-      Image restored(stamp->box.rows, stamp->box.cols);
-      results.read_rows(kStampsName, io::Type::float32, stamp->index, 1, restored.data());
-      add_overlap(pixels, band, restored, stamp->box);
+      stop_if_overdue();
+      add_overlap(pixels, band, results.stamp(stamp->index), stamp->box);
     }
     mosaic.write_pixels(top * band.cols, std::move(pixels));
   }
@@ -64,12 +66,31 @@ void paint_field(io::FitsWriter& mosaic, io::Hdf5File& results, const Plan::Fiel
 
 }  // namespace
 
-void write_mosaic(const Path& path, io::Hdf5File& results, const Plan& plan) {
+Path mosaic_of_part(const RunSettings& settings) {
+  const std::string stem = settings.mosaic.stem();
+  const std::string digits = stem.substr(stem.find_last_not_of("0123456789") + 1);
+  if (settings.parts == 1 || parse_number<std::int64_t>(digits) == settings.part)
+    return settings.mosaic;
+  return io::with_suffix(
+      Path(settings.mosaic).replace_extension(),
+      fmt::format(".part-{}{}", settings.part, settings.mosaic.extension().string()));
+}
+
+std::optional<std::int64_t> source_of_mosaic(const Path& path) {
+  std::string source;
+  failure_of(path, [&] {
+    source = io::FitsHdu({path}, io::FitsHdu::Kind::image).text(kSourceKeyword).value_or("");
+  });
+  return parse_number<std::int64_t>(source);
+}
+
+void write_mosaic(const Path& path, OutputFile& results, const Plan& plan) {
+  const std::vector errors = results.get_texts(kErrorName);
   io::FitsWriter mosaic(path);
-  for (const Plan::Field& field : plan.fields) {
-    if (field.error.empty()) paint_field(mosaic, results, field);
+  for (std::size_t i = 0; i < errors.size(); ++i) {
+    if (errors[i].empty()) paint_field(mosaic, results, plan.fields[i]);
   }
-  mosaic.finish();
+  if (std::ranges::count(errors, "") > 0) mosaic.finish();
 }
 
 }  // namespace skysharp::pipeline

@@ -6,9 +6,10 @@ namespace skysharp::pipeline {
 
 ObjectTable::ObjectTable(OutputFile& file) : Table(file.path()), file_(file) {
   std::vector<std::string> datasets = file.members("objects");
-  std::ranges::stable_sort(datasets, {}, [known = columns()](const std::string& dataset) {
-    return std::ranges::find(known, dataset, &pipeline::Column::name) - known.begin();
-  });
+  std::ranges::stable_sort(
+      datasets, {}, [known = schema_of_rows().columns()](const std::string& dataset) {
+        return std::ranges::find(known, dataset, &skysharp::Column::name) - known.begin();
+      });
   for (const std::string& dataset : datasets) {
     std::string unique = dataset;
     while (find({unique})) unique += "_input";

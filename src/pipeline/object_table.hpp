@@ -11,13 +11,11 @@ class ObjectTable final : public io::Table {
   struct Description {
     std::string name;     ///< unique in any letter case: a copied FLUX is FLUX_input
     std::string dataset;  ///< in /objects
-    io::Type type;
+    Type type;
     std::string unit;
     std::string meaning;
 
-    [[nodiscard]] bool whole() const {
-      return type != io::Type::float32 && type != io::Type::float64;
-    }
+    [[nodiscard]] bool whole() const { return type != Type::float32 && type != Type::float64; }
   };
 
   /// The file must outlive it.

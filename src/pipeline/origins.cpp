@@ -1,5 +1,7 @@
 #include "origins.hpp"
 
+#include "skysharp/io/claim.hpp"
+
 namespace skysharp::pipeline {
 
 Origins::Origins(OutputFile& file, Path folder)
@@ -34,7 +36,7 @@ std::vector<Path> Origins::files() const {
 void protect_origins(const Path& target, const std::vector<Path>& outputs, const Path& folder) {
   if (!exists(target)) return;
   for (const Path& output : outputs) {
-    OutputFile file(output);
+    OutputFile file(output, OutputFile::Parts::unchecked);
     // An output often moves together with its inputs.
     for (const Path& start : {folder, canonical(output).parent_path()})
       io::require_output(target, /*overwrite=*/true, Origins(file, start).files());

@@ -1,64 +1,79 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "skysharp/pipeline/run.hpp"
+#include "listing.hpp"
 #include "skysharp/survey/field.hpp"
 
 namespace skysharp::pipeline {
 
 /// The division of a run into units. It holds counts and not rows, and is the same on every rank
-/// and for any number of ranks.
+/// and for any number of ranks. Units are numbered through all the fields.
 struct Plan {
-  struct Field {
-    survey::FieldSettings settings;
-    std::int64_t first_row = 0;
-    std::int64_t objects = 0;
-    std::string error{};  ///< why it cannot be read
-  };
-  struct Unit {
-    std::int32_t field;
-    std::int32_t number;  ///< within the field
-    std::int64_t objects;
-    std::int64_t position;  ///< the objects in all earlier units
+  /// Where a field's results come from.
+  enum class Origin : std::uint8_t {
+    fresh,   ///< they are all computed
+    kept,    ///< they are all copied from an earlier output
+    mended,  ///< they are copied, but for the units that the earlier output lacks
   };
 
-  struct CopiedColumn {
-    std::string name;
-    bool whole = true;  ///< in every catalogue, so that it stays exact
+  struct Field {
+    survey::FieldSettings settings;
+    std::int64_t set = 0;    ///< the number of its FileSet
+    std::string identity{};  ///< that set's
+    std::string error{};     ///< why it cannot be read, or if it is kept, why it has a gap
+    survey::Partition partition{};
+    Index tiles = 0;                 ///< in which objects are detected; 0 with a catalogue
+    Box ready_cut{};                 ///< the size of its stamps, if they come ready-cut
+    std::vector<bool> fractional{};  ///< for each copied column, unless it holds whole numbers
+    std::vector<std::string> warnings{};
+    Origin origin = Origin::fresh;
+    std::int64_t earlier_row = 0;  ///< its first in the earlier output
+    std::int64_t first_row = 0;
+    std::int64_t first_unit = 0;
+    /// Why this job must not read it, although the job that made the plan could.
+    std::string obstacle{};
+
+    [[nodiscard]] std::int64_t objects() const { return partition.objects; }
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(settings, set, identity, error, partition, tiles, ready_cut, fractional, warnings,
+              origin, earlier_row, first_row, first_unit);
+    }
+  };
+
+  struct Unit {
+    std::int32_t field;
+    std::int64_t number;    ///< within the field
+    std::int64_t position;  ///< the objects in all earlier units
+    std::int64_t objects;
   };
 
   std::vector<Field> fields;
-  std::vector<CopiedColumn> copied_columns;
-  std::vector<Unit> units;
+  Outline outline;
+  std::vector<std::string> copy_columns;
+  /// The checksum of the earlier output.
+  std::int64_t earlier_seal = 0;
+
+  // `sum_up` derives these from the fields.
   std::int64_t objects = 0;
-  Box ready_cut;       ///< the size of the stamps, if they come ready-cut
-  bool shear = false;  ///< whether the rows have its columns
-  std::vector<std::string> warnings;
-  /// In a survey, a field that cannot be read is recorded. On its own, it is an error.
-  bool tolerates_bad_fields = false;
+  std::int64_t units = 0;
+  Box ready_cut;
+  std::vector<bool> fractional;
+
+  /// Also sets each field's first row and unit. Throws InputError if their stamps differ in size.
+  void sum_up();
+  [[nodiscard]] Unit unit(std::int64_t number) const;
+  /// The objects in all earlier units; `unit` may be one past the last.
+  [[nodiscard]] std::int64_t position(std::int64_t unit) const;
+  [[nodiscard]] bool copies() const;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(fields, outline, copy_columns, earlier_seal, objects, units, ready_cut, fractional);
+  }
 };
-
-/// Keeps the last field open, since consecutive units tend to share one.
-class FieldCache {
- public:
-  survey::Field& open(std::size_t index, const Plan::Field& field);
-  /// Of the field that is open.
-  [[nodiscard]] const std::vector<std::int64_t>& unit_sizes() const { return unit_sizes_; }
-  [[nodiscard]] std::int64_t objects() const { return objects_; }
-
- private:
-  std::size_t index_ = 0;
-  bool readable_ = false;
-  std::unique_ptr<survey::Field> field_;
-  std::vector<std::int64_t> unit_sizes_;
-  std::int64_t objects_ = 0;
-};
-
-/// Plans one part of a survey. The ranks share the work of opening, checking and counting.
-Plan make_plan(const parallel::World& world, const std::vector<survey::FieldSettings>& survey,
-               const RunSettings& settings, FieldCache& cache);
 
 }  // namespace skysharp::pipeline

@@ -73,7 +73,7 @@ std::size_t Portraits::unit_of(std::int64_t row) {
   const auto input_row = file_.cell<std::int64_t>("input_row", row);
   if (const auto found = open_->units.find(input_row); found != open_->units.end())
     return found->second;
-  for (const std::size_t units = open_->field->unit_sizes().size(); open_->listed < units;) {
+  for (const std::size_t units = open_->field->partition().units(); open_->listed < units;) {
     const std::size_t unit = open_->listed++;
     for (const survey::Entry& held : open_->field->entries(unit))
       open_->units[held.input_row] = unit;

@@ -29,6 +29,15 @@ std::string counted(std::int64_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+void print_some(std::FILE* stream, const char* prefix, const std::vector<std::string>& lines) {
+  constexpr std::size_t kMostLines = 50;
+  std::fflush(stdout);
+  for (const std::string& line : std::span(lines).first(std::min(lines.size(), kMostLines)))
+    fmt::print(stream, "{}{}\n", prefix, line);
+  if (lines.size() > kMostLines)
+    fmt::print(stream, "{}and {} more\n", prefix, lines.size() - kMostLines);
+}
+
 Progress::Progress(std::int64_t total, std::int64_t done_before)
     : total_(total),
       done_before_(done_before),
@@ -53,30 +62,22 @@ void Progress::show(std::int64_t done) {
   line_open_ = terminal_;
 }
 
-void Summary::count(std::span<const Row> rows) {
-  for (const Row& row : rows) {
-    ++objects_;
-    restored_ += (row.flags & kNotRestored) == 0 ? 1 : 0;
-    flagged_ += row.flags != 0 ? 1 : 0;
-    for (std::size_t i = 0; i < by_flag_.size(); ++i) by_flag_[i] += (row.flags >> i) & 1U;
-  }
-}
-
-void Summary::print(std::span<const Timings> by_rank) const {
-  fmt::print("Restored {} of {} objects; {} flagged\n", restored_, objects_, flagged_);
-  for (std::size_t i = 0; i < by_flag_.size(); ++i) {
-    if (by_flag_[i] > 0)
-      fmt::print("  {:>9} {:<13} {}\n", by_flag_[i], kFlagMeanings[i].name,
+void print_summary(const Tally& tally, std::span<const Timings> by_rank) {
+  fmt::print("Restored {} of {} objects; {} flagged\n", tally.restored, tally.objects,
+             tally.objects - tally.unflagged);
+  for (std::size_t i = 0; i < kFlagMeanings.size(); ++i) {
+    if (tally.by_flag[i] > 0)
+      fmt::print("  {:>9} {:<13} {}\n", tally.by_flag[i], kFlagMeanings[i].name,
                  kFlagMeanings[i].meaning);
   }
-  if (objects_ == 0) return;
+  if (tally.objects == 0) return;
   Timings total{};
   for (const Timings& rank : by_rank) add(total, rank);
   const double all = std::accumulate(total.begin(), total.end(), 0.);
   fmt::print("Time by stage, over all ranks and threads\n");
   for (std::size_t i = 0; i < total.size(); ++i) {
     fmt::print("  {:<10} {:>10.2f} s {:>9.3f} ms an object {:>4.0f}%\n", kStageNames[i], total[i],
-               1e3 * total[i] / static_cast<double>(objects_), 100 * total[i] / all);
+               1e3 * total[i] / static_cast<double>(tally.objects), 100 * total[i] / all);
   }
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "row.hpp"
+#include "gaps.hpp"
 #include "timings.hpp"
 
 namespace skysharp::pipeline {
@@ -14,6 +14,9 @@ std::string duration(double seconds);
 
 /// Such as "1 core" or "2 cores".
 std::string counted(std::int64_t count, const char* noun);
+
+/// Prints the first lines of what may be a very long list, and then how many more there are.
+void print_some(std::FILE* stream, const char* prefix, const std::vector<std::string>& lines);
 
 /// Shows the count, the rate and the time left: in place on a terminal, and else as plain lines.
 class Progress {
@@ -36,19 +39,6 @@ class Progress {
 };
 
 /// What a run ends by printing.
-class Summary {
- public:
-  void count(std::span<const Row> rows);
-  [[nodiscard]] std::int64_t with(Flag flag) const {
-    return by_flag_[static_cast<std::size_t>(flag)];
-  }
-  void print(std::span<const Timings> by_rank) const;
-
- private:
-  std::int64_t objects_ = 0;
-  std::int64_t restored_ = 0;
-  std::int64_t flagged_ = 0;
-  std::array<std::int64_t, kFlagMeanings.size()> by_flag_{};
-};
+void print_summary(const Tally& tally, std::span<const Timings> by_rank);
 
 }  // namespace skysharp::pipeline

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "layout.hpp"
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/stop.hpp"
+#include "skysharp/measure/stellar_locus.hpp"
+#include "skysharp/pipeline/output_file.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -11,37 +15,44 @@ constexpr Flags kSpoilt = bit(Flag::edge) | bit(Flag::saturated) | bit(Flag::ble
 /// The error in the model's size that is reported.
 constexpr double kTolerance = 0.03;
 
-}  // namespace
-
-void PsfCheck::add(std::span<const Row> rows) {
-  for (const Row& row : rows) {
-    const float ratio = row.observed_size / row.psf_size;
-    if ((row.flags & kSpoilt) == 0 && std::isfinite(ratio)) candidates_.push_back({ratio, row.snr});
-    const Plan::Field& field = plan_.fields[row.field];
-    if (row.index + 1 < field.first_row + field.objects) continue;
-    const measure::StellarLocus locus = measure::find_stars(candidates_);
-    // A cube is a selection, in which a few objects of one size are as likely to be galaxies.
-    if (plan_.ready_cut.empty() || 2 * locus.stars > std::ssize(candidates_))
-      loci_[row.field] = locus;
-    candidates_.clear();
+measure::StellarLocus stars_of(io::Hdf5File& file, const Plan::Field& field) {
+  std::vector<measure::StarCandidate> candidates;
+  for (std::int64_t done = 0; done < field.objects(); done += OutputFile::kBatch) {
+    stop_if_overdue();
+    const std::int64_t first = field.first_row + done;
+    const std::int64_t count = std::min(OutputFile::kBatch, field.objects() - done);
+    const std::vector flags = file.get<Flags>("objects/flags", first, count);
+    const std::vector sizes = file.get<float>("objects/observed_size", first, count);
+    const std::vector psf_sizes = file.get<float>("objects/psf_size", first, count);
+    const std::vector snrs = file.get<float>("objects/snr", first, count);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const float ratio = sizes[i] / psf_sizes[i];
+      if ((flags[i] & kSpoilt) == 0 && std::isfinite(ratio)) candidates.push_back({ratio, snrs[i]});
+    }
   }
+  const measure::StellarLocus locus = measure::find_stars(candidates);
+  // A cube is a selection, in which a few objects of one size are as likely to be galaxies.
+  const bool telling = field.ready_cut.empty() || 2 * locus.stars > std::ssize(candidates);
+  return telling ? locus : measure::StellarLocus();
 }
 
-void PsfCheck::report(io::Hdf5File& file) const {
+}  // namespace
+
+void check_psfs(io::Hdf5File& results, const Plan& plan) {
   std::vector<std::int64_t> stars;
   std::vector<double> ratios;
-  for (const measure::StellarLocus& locus : loci_) {
+  for (const Plan::Field& field : plan.fields) {
+    const measure::StellarLocus locus = stars_of(results, field);
     if (std::abs(locus.size_ratio - 1) > kTolerance) {
       warn(fmt::format("{}: its PSF model is {:.0f}% too {} for its {} bright stars",
-                       plan_.fields[stars.size()].settings.pixels().string(),
-                       100 * std::abs(1 / locus.size_ratio - 1),
+                       field.settings.pixels().string(), 100 * std::abs(1 / locus.size_ratio - 1),
                        locus.size_ratio < 1 ? "wide" : "narrow", locus.stars));
     }
     stars.push_back(locus.stars);
     ratios.push_back(locus.size_ratio);
   }
-  file.write_rows(kStarsName, io::Type::int64, 0, std::ssize(stars), stars.data());
-  file.write_rows(kStarSizeName, io::Type::float64, 0, std::ssize(ratios), ratios.data());
+  results.write_rows(kStarsName, Type::int64, 0, std::ssize(stars), stars.data());
+  results.write_rows(kStarSizeName, Type::float64, 0, std::ssize(ratios), ratios.data());
 }
 
 }  // namespace skysharp::pipeline

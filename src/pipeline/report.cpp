@@ -10,6 +10,8 @@
 #include "report_charts.hpp"
 #include "report_restoration.hpp"
 #include "skysharp/core/error.hpp"
+#include "skysharp/io/claim.hpp"
+#include "skysharp/io/files.hpp"
 #include "skysharp/io/fits.hpp"
 #include "skysharp/math/statistics.hpp"
 #include "skysharp/plot/page.hpp"
@@ -22,6 +24,7 @@ using plot::Page;
 /// The side of a gallery's picture. With the limit on --gallery, it keeps a page under 10 MB.
 constexpr int kPanelSide = 104;
 constexpr std::size_t kMostFieldsListed = 20;
+constexpr std::size_t kMostGapsListed = 1000;
 
 std::string percentage(double part, double whole) {
   return whole > 0 ? fmt::format("{:.2f}", 100 * part / whole) : "";
@@ -39,8 +42,8 @@ void add_overview(Page& page, OutputFile& file, const Census& census) {
   std::erase(method, '"');
   page.table({}, {{"Objects", fmt::to_string(file.objects())},
                   {"Fields", fmt::to_string(file.length("fields/objects"))},
-                  {"Restored", share(census.restored)},
-                  {"With no flag", share(census.unflagged)},
+                  {"Restored", share(census.tally.restored)},
+                  {"With no flag", share(census.tally.unflagged)},
                   {"Method", fmt::format("{} ({}, {}), in skysharp {}", method, run.precision,
                                          run.instruction_set, file.get_text("run/version"))},
                   {"Ranks, threads", fmt::format("{}, {}", run.ranks, run.threads)},
@@ -78,7 +81,6 @@ void add_gallery(Page& page, OutputFile& file, const Census& census, const Path&
     for (const std::int64_t row : *group.second) figures[row];
   }
   if (figures.empty()) return;
-  file.require_parts();
   Portraits portraits(file, folder);
   std::string problem;
   for (auto& [row, figure] : figures) {
@@ -109,11 +111,11 @@ void add_flags(Page& page, OutputFile& file, const Census& census) {
   const std::vector names = file.get_texts("run/flag_names");
   const std::vector meanings = file.get_texts("run/flag_meanings");
   std::vector<Page::Cells> rows;
-  for (std::size_t i = 0; i < std::min({names.size(), meanings.size(), census.by_flag.size()});
-       ++i) {
-    if (census.by_flag[i] == 0) continue;
-    rows.push_back({names[i], fmt::to_string(1UL << i), fmt::to_string(census.by_flag[i]),
-                    percentage(census.by_flag[i], file.objects()), meanings[i]});
+  for (std::size_t i = 0;
+       i < std::min({names.size(), meanings.size(), census.tally.by_flag.size()}); ++i) {
+    if (census.tally.by_flag[i] == 0) continue;
+    rows.push_back({names[i], fmt::to_string(1UL << i), fmt::to_string(census.tally.by_flag[i]),
+                    percentage(census.tally.by_flag[i], file.objects()), meanings[i]});
   }
   page.section("Flags");
   if (rows.empty()) return page.paragraph("No object has a flag.");
@@ -123,14 +125,8 @@ void add_flags(Page& page, OutputFile& file, const Census& census) {
 void add_fields(Page& page, OutputFile& file, const Census& census) {
   const std::vector errors = file.get_texts("fields/error");
   const std::vector objects = file.get<std::int64_t>("fields/objects");
-  std::vector<std::string> files(errors.size());
-  for (const char* kind : {"fields/image", "fields/stamps", "fields/meds"}) {
-    const std::vector names = file.get_texts(kind);
-    if (names.size() != files.size() || objects.size() != files.size())
-      throw InputError(file.path(), "its list of fields is damaged");
-    for (std::size_t i = 0; i < files.size(); ++i) files[i] += names[i];
-  }
-  std::map unrestored = census.unrestored_by_field;
+  const std::vector files = file.field_names();
+  const std::vector<std::int64_t>& unrestored = census.tally.unrestored_by_field;
   std::vector<std::int64_t> order(files.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::int64_t field) {
@@ -181,9 +177,20 @@ void add_columns(Page& page, const Census& census) {
   page.table({"Column", "% known", "5th percentile", "Median", "95th", "Unit", "Meaning"}, rows);
 }
 
-void add_run(Page& page, const ReportSettings& settings) {
+void add_gaps(Page& page, const Tally& tally) {
+  if (tally.gaps.empty()) return;
+  page.warning("This output " + tally.extent_of_gaps() + ".");
+  std::vector<Page::Cells> rows;
+  for (const Gap& gap : std::span(tally.gaps).first(std::min(tally.gaps.size(), kMostGapsListed)))
+    rows.push_back({fmt::to_string(gap.field),
+                    gap.objects == 0 ? "all" : fmt::to_string(gap.missing), gap.cause});
+  page.table({"Field", "Objects missing", "Cause"}, rows);
+}
+
+Tally add_run(Page& page, const ReportSettings& settings) {
   OutputFile file(settings.inputs[0]);
   const Census census(file, settings.gallery);
+  add_gaps(page, census.tally);
   add_overview(page, file, census);
   add_gallery(page, file, census, settings.folder);
   page.section("Distributions");
@@ -197,6 +204,7 @@ void add_run(Page& page, const ReportSettings& settings) {
   add_fields(page, file, census);
   add_times(page, file);
   add_columns(page, census);
+  return census.tally;
 }
 
 }  // namespace
@@ -207,6 +215,7 @@ Options ReportSettings::options() {
       {"output", &output, "The HTML file to write; by default the input's name, with .html"},
       {"gallery", &gallery, "The objects in each of the three galleries", {0, 36}},
       folder_option(folder),
+      accept_gaps_option(accept_gaps),
       overwrite_option(overwrite),
   };
 }
@@ -218,17 +227,19 @@ Outcome report(const parallel::World& world, const ReportSettings& settings) {
       throw InputError(settings.inputs[1], "is a second input; join parts with merge first");
     const Path output =
         settings.output.empty() ? Path(input).replace_extension(".html") : settings.output;
-    io::require_output(output, settings.overwrite, settings.inputs);
+    const io::Claim claim(output, settings.overwrite, settings.inputs);
     if (!io::has_extension(output, ".html")) throw InputError(output, "must end in .html");
     Page page("skysharp: " + input.filename().string());
+    std::optional<Tally> tally;
     if (exists(input) && io::is_fits(input)) {
       add_restoration(page, input, settings.folder);
     } else {
-      add_run(page, settings);
+      tally = add_run(page, settings);
     }
     for (const std::string& warning : page.warnings()) warn(warning);
     io::write_all(output, page.html());
     fmt::print("Wrote {}\n", output.string());
+    if (tally) tally->require_no_gaps(input, settings.accept_gaps);
   });
   return Outcome::complete;
 }

@@ -1,13 +1,19 @@
 #include "skysharp/pipeline/restore.hpp"
 
+#include <list>
 #include <set>
 
 #include <fmt/format.h>
 
+#include "identity.hpp"
+#include "progress.hpp"
 #include "restored_file.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
+#include "skysharp/core/stop.hpp"
 #include "skysharp/core/stopwatch.hpp"
+#include "skysharp/io/checksum.hpp"
+#include "skysharp/io/claim.hpp"
 #include "skysharp/io/cube.hpp"
 #include "skysharp/io/files.hpp"
 
@@ -31,6 +37,7 @@ Options RestoreSettings::options() {
       "Keep the object after every so many iterations; 0 keeps none",
       {0, 1e6}}.operational());
   all.push_back(threads_option(threads));
+  all.push_back(time_limit_option(time_limit));
   all.push_back(overwrite_option(overwrite));
   return all;
 }
@@ -81,6 +88,11 @@ std::vector<Path> files_read(const RestoreSettings& settings) {
   return files;
 }
 
+std::vector<Path> outputs_of(const RestoreSettings& object) {
+  if (object.snapshots == 0) return {object.output};
+  return {object.output, snapshots_of(object.output)};
+}
+
 /// Checks all that it can without reading a frame.
 extended::Input open_input(const Frames& frames, const RestoreSettings& settings,
                            const std::vector<Image>& psfs, int ranks) {
@@ -106,22 +118,30 @@ extended::Input open_input(const Frames& frames, const RestoreSettings& settings
   return input;
 }
 
-void restore_object(const parallel::Team& team, int threads, RestoreSettings& settings,
-                    const std::vector<Image>& psfs) {
+void restore_object(const parallel::Team& team, int threads, RestoreSettings& settings) {
   const Stopwatch stopwatch;
   std::optional<Frames> frames;
   extended::Input input;
-  team.together(
-      [&] { input = open_input(frames.emplace(settings.inputs), settings, psfs, team.size()); });
+  std::list<io::Claim> claims;
+  std::string identity;
+  team.on_root([&] {
+    for (const Path& output : outputs_of(settings)) claims.emplace_back(output, settings.overwrite);
+    identity = identity_of_restoration(settings);
+  });
+  team.together([&] {
+    input = open_input(frames.emplace(settings.inputs), settings, read_calibrators(settings.psf),
+                       team.size());
+  });
   const auto say = [&](const std::string& text) {
     if (!team.root()) return;
     fmt::print("{}: {}\n", input.name, text);
     std::fflush(stdout);
   };
-  RestoredFile file(team, *frames, settings);
+  RestoredFile file(team, *frames, settings, identity);
   constexpr double kSecondsBetweenReports = 5;
   double reported = 0;
   const auto iterated = [&](std::int64_t iteration, const extended::Bands& object) {
+    team.together(stop_if_overdue);
     if (settings.snapshots > 0 && iteration % settings.snapshots == 0)
       file.add_snapshot(iteration, object);
     if (stopwatch.seconds() < reported + kSecondsBetweenReports) return;
@@ -129,6 +149,10 @@ void restore_object(const parallel::Team& team, int threads, RestoreSettings& se
     say(fmt::format("iteration {} after {:.0f} s", iteration, reported));
   };
   const auto finished = [&](const extended::Findings& found, const extended::Bands& object) {
+    team.on_root([&] {
+      if (identity_of_restoration(settings) != identity)
+        throw InputError(input.name, "it, its PSF or its mask has changed during the run");
+    });
     file.finish(found, object);
     say(fmt::format("read noise {:.4g}, {}, sky {:.4g}", found.read_noise,
                     found.gain > 0 ? fmt::format("gain {:.4g}", found.gain) : "no shot noise",
@@ -140,40 +164,88 @@ void restore_object(const parallel::Team& team, int threads, RestoreSettings& se
   extended::restore(team, threads, input, settings.method, {iterated, finished});
 }
 
+/// While it exists, a job on these objects has begun and not ended. Without it, `--overwrite` could
+/// not tell a job that resumes from one that is to do everything again.
+Path marker_of(const RestoreSettings& settings) {
+  std::uint64_t hash = 0;
+  for (const Path& input : settings.inputs) hash = io::checksum(input.filename().string(), hash);
+  return settings.output / (".skysharp-unfinished-" + io::hexadecimal(hash));
+}
+
+/// Checks every object before any is restored, and leaves out those that are done.
+std::vector<RestoreSettings> objects_to_do(const parallel::World& world,
+                                           const RestoreSettings& settings, bool in_folder) {
+  std::vector<RestoreSettings> objects;
+  std::vector<std::size_t> to_do;
+  world.together([&] {
+    settings.method.check();
+    const std::vector<Image> psfs = read_calibrators(settings.psf);
+    objects = list_objects(settings);
+    const std::vector<Path> inputs = files_read(settings);
+    const bool resumes = in_folder && (!settings.overwrite || exists(marker_of(settings)));
+    for (std::size_t i = world.rank(); i < objects.size(); i += world.size()) {
+      stop_if_overdue();
+      RestoreSettings& object = objects[i];
+      if (resumes && exists(object.output) && is_restored(object, identity_of_restoration(object)))
+        continue;
+      open_input(Frames(object.inputs), object, psfs, objects.size() == 1 ? world.size() : 1);
+      io::require_output(object.output, settings.overwrite, inputs);
+      if (settings.snapshots > 0)
+        io::require_output(snapshots_of(object.output), settings.overwrite, inputs);
+      to_do.push_back(i);
+    }
+  });
+  to_do = world.join(to_do);
+  std::ranges::sort(to_do);
+  if (to_do.size() < objects.size() && world.root())
+    fmt::print("Resuming after {} of {} objects\n", objects.size() - to_do.size(), objects.size());
+  std::vector<RestoreSettings> left;
+  left.reserve(to_do.size());
+  for (const std::size_t i : to_do) left.push_back(std::move(objects[i]));
+  return left;
+}
+
+/// One that fails does not keep the others from being restored.
+void restore_each(const parallel::World& world, int threads,
+                  std::vector<RestoreSettings>& objects) {
+  std::vector<std::string> errors;
+  world.together([&] {
+    for (std::size_t i = world.rank(); i < objects.size(); i += world.size()) {
+      if (std::cmp_greater_equal(i, world.size()) && stop_requested()) throw Stopped("Stopped");
+      std::string error = failure_of(
+          objects[i].inputs[0], [&] { restore_object(parallel::Team(), threads, objects[i]); });
+      if (!error.empty()) errors.push_back(std::move(error));
+    }
+  });
+  errors = world.join(errors);
+  if (errors.empty()) return;
+  const std::string last = errors.back();
+  errors.pop_back();
+  if (world.root()) print_some(stderr, "skysharp: ", errors);
+  throw parallel::SharedError(last, /*from_input=*/true);
+}
+
 }  // namespace
 
 Outcome restore(const parallel::World& world, RestoreSettings settings) {
-  std::vector<RestoreSettings> objects;
-  std::vector<Image> psfs;
-  const bool distributed = settings.method.distributed();
-  world.together([&] {
-    settings.method.check();
-    psfs = read_calibrators(settings.psf);
-    objects = list_objects(settings);
-    const std::vector<Path> inputs = files_read(settings);
-    for (std::size_t i = world.rank(); i < objects.size(); i += world.size()) {
-      open_input(Frames(objects[i].inputs), objects[i], psfs,
-                 objects.size() == 1 ? world.size() : 1);
-      io::require_output(objects[i].output, settings.overwrite, inputs);
-      if (settings.snapshots > 0)
-        io::require_output(snapshots_of(objects[i].output), settings.overwrite, inputs);
-    }
-  });
+  listen_for_stops(settings.time_limit);
+  std::error_code absent;
+  const bool in_folder = is_directory(settings.output, absent);
+  std::vector<RestoreSettings> objects = objects_to_do(world, settings, in_folder);
   const int threads = world.threads(settings.threads);
   world.warn_of_waste(threads);
 
-  if (objects.size() == 1 && distributed) {
+  if (in_folder) world.on_root([&] { io::write_all(marker_of(settings), ""); });
+  if (objects.size() == 1 && settings.method.distributed()) {
     try {
-      restore_object(parallel::Team(world), threads, objects[0], psfs);
+      restore_object(parallel::Team(world), threads, objects[0]);
     } catch (const InputError& error) {
       throw parallel::SharedError(error.what(), true);
     }
-    return Outcome::complete;
+  } else {
+    restore_each(world, threads, objects);
   }
-  world.together([&] {
-    for (std::size_t i = world.rank(); i < objects.size(); i += world.size())
-      restore_object(parallel::Team(), threads, objects[i], psfs);
-  });
+  if (in_folder) world.on_root([&] { remove(marker_of(settings)); });
   return Outcome::complete;
 }
 

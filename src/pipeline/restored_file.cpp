@@ -5,10 +5,15 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include "identity.hpp"
 #include "skysharp/core/text.hpp"
+#include "skysharp/io/checksum.hpp"
+#include "skysharp/io/files.hpp"
 
 namespace skysharp::pipeline {
 namespace {
+
+constexpr const char* kIdentityKeyword = "SK_IDENT";
 
 /// Whether a card tells how the input was stored, or how an earlier restoration was made.
 bool describes_storage(const std::string& card) {
@@ -33,7 +38,30 @@ void add_history(io::FitsWriter& file, const std::string& text) {
 
 }  // namespace
 
-Path snapshots_of(const Path& output) { return Path(output).replace_extension(".snapshots.fits"); }
+Path snapshots_of(const Path& output) {
+  return io::with_suffix(Path(output).replace_extension(), ".snapshots.fits");
+}
+
+std::string identity_of_restoration(RestoreSettings settings) {
+  std::vector<Path> files = std::exchange(settings.inputs, {});
+  files.insert(files.end(), {settings.psf, settings.mask, settings.modulus});
+  std::uint64_t hash = io::checksum(Fingerprint(settings.options()).text(), settings.snapshots);
+  for (const Path& file : files)
+    hash = io::checksum(file.empty() ? "none" : io::identify(io::Location::parse(file)), hash);
+  return io::hexadecimal(hash);
+}
+
+bool is_restored(const RestoreSettings& settings, const std::string& identity) {
+  bool same = false;
+  failure_of(settings.output, [&] {
+    const io::FitsHdu header({settings.output}, io::FitsHdu::Kind::image);
+    const bool has_snapshots =
+        settings.snapshots > 0 && header.number("SK_ITER") >= settings.snapshots;
+    same = header.text(kIdentityKeyword) == identity &&
+           (!has_snapshots || exists(snapshots_of(settings.output)));
+  });
+  return same;
+}
 
 void RestoredFile::write(std::optional<io::FitsWriter>& file, const extended::Bands& object) const {
   object([&](Index row, Image band) {
@@ -57,6 +85,7 @@ void RestoredFile::describe(io::FitsWriter& file, const extended::Findings& find
     if (kept) file.add_card(card);
   }
   file.set("SK_VERS", SKYSHARP_VERSION);
+  file.set(kIdentityKeyword, identity_);
   file.set("SK_METH", settings_.method.method);
   file.set("SK_INPUT", absolute(settings_.inputs[0]).string());
   file.set("SK_PSF", absolute(settings_.psf).string());

@@ -12,12 +12,18 @@ namespace skysharp::pipeline {
 /// Where the snapshots of an output go.
 Path snapshots_of(const Path& output);
 
+/// A hash of one object's options and of its inputs' content. Throws InputError.
+std::string identity_of_restoration(RestoreSettings settings);
+/// Whether that object's output, and its snapshots if it is to have any, were made with it.
+bool is_restored(const RestoreSettings& settings, const std::string& identity);
+
 /// The output of `restore` and its snapshots. Every rank of the team calls it, and rank 0 writes.
 class RestoredFile {
  public:
   /// The settings name this object's inputs and output.
-  RestoredFile(const parallel::Team& team, const Frames& frames, RestoreSettings& settings)
-      : team_(team), frames_(frames), settings_(settings) {}
+  RestoredFile(const parallel::Team& team, const Frames& frames, RestoreSettings& settings,
+               std::string identity)
+      : team_(team), frames_(frames), settings_(settings), identity_(std::move(identity)) {}
 
   void add_snapshot(std::int64_t iteration, const extended::Bands& object);
   void finish(const extended::Findings& findings, const extended::Bands& object);
@@ -29,6 +35,7 @@ class RestoredFile {
   const parallel::Team& team_;
   const Frames& frames_;
   RestoreSettings& settings_;
+  std::string identity_;
   std::optional<io::FitsWriter> snapshots_;
 };
 

@@ -8,10 +8,9 @@ namespace skysharp::pipeline {
 /// the time that it took.
 using Preparation = std::function<Timings(std::vector<parallel::Run>& pending)>;
 
-/// Works in rounds that each end with a checkpoint. False if a signal or the time limit stopped it
-/// before the end. Too many failures throw, after a checkpoint.
-bool work_in_rounds(const parallel::World& world, const RunSettings& settings, const Plan& plan,
-                    const Preparation& prepare, Crew& crew, Output& output,
-                    const Stopwatch& since_start);
+/// Works in rounds that each end with a checkpoint. A signal or the time limit throws Stopped after
+/// one, and too many failures throw an error.
+void work_in_rounds(const parallel::World& world, const RunSettings& settings, const Plan& plan,
+                    const Preparation& prepare, Crew& crew, Pass& pass);
 
 }  // namespace skysharp::pipeline

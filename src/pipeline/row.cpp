@@ -2,19 +2,31 @@
 
 #include <array>
 
+#include "skysharp/io/checksum.hpp"
+
 namespace skysharp::pipeline {
 
 std::uint32_t stamp_checksum(std::span<const float> stamp) {
   return static_cast<std::uint32_t>(io::checksum(std::as_bytes(stamp)));
 }
 
+namespace {
+
+struct Member {
+  const char* name;
+  Type type;
+  std::size_t offset;  ///< in a Row
+  const char* unit;
+  const char* description;
+};
+
 #define SKYSHARP_COLUMN(name, unit, description) \
-  Column { #name, io::type_of < decltype(Row::name)>(), offsetof(Row, name), unit, description }
+  Member { #name, type_of < decltype(Row::name)>(), offsetof(Row, name), unit, description }
 
 #define SKYSHARP_SHEAR_COLUMN(name, unit, description) \
-  Column { "shear_" #name, io::Type::float32, offsetof(Row, shear.name), unit, description }
+  Member { "shear_" #name, Type::float32, offsetof(Row, shear.name), unit, description }
 
-std::span<const Column> columns(bool shear) {
+std::span<const Member> members(bool shear) {
   static constexpr std::array kColumns{
       SKYSHARP_COLUMN(id, "1", "The catalogue's ID, or else the row of the input, from 0"),
       SKYSHARP_COLUMN(field, "1", "The row of /fields"),
@@ -73,6 +85,23 @@ std::span<const Column> columns(bool shear) {
   };
   constexpr std::size_t kShearColumns = sizeof(ShearColumns) / sizeof(float);
   return std::span(kColumns).first(kColumns.size() - (shear ? 0 : kShearColumns));
+}
+
+}  // namespace
+
+Schema schema_of_rows(bool shear) {
+  Schema schema;
+  for (const Member& member : members(shear))
+    schema.add({member.name, member.type, member.unit, member.description});
+  return schema;
+}
+
+void store(const Row& row, bool shear, Record record) {
+  std::byte* next = record.bytes().data();
+  for (const Member& member : members(shear)) {
+    next = std::copy_n(reinterpret_cast<const std::byte*>(&row) + member.offset,
+                       size_of(member.type), next);
+  }
 }
 
 }  // namespace skysharp::pipeline

@@ -6,7 +6,7 @@
 
 #include "skysharp/core/flags.hpp"
 #include "skysharp/core/numbers.hpp"
-#include "skysharp/io/hdf5.hpp"
+#include "skysharp/core/table.hpp"
 
 namespace skysharp::pipeline {
 
@@ -22,9 +22,8 @@ struct ShearColumns {
         size_2m = kMissing;
 };
 
-/// One object's measurements. `columns()` says what each is.
+/// One object's measurements. `schema_of_rows` says what each is.
 struct Row {
-  std::int64_t index = 0;  ///< in the output
   std::int64_t input_row = 0;
   std::int64_t id = 0;
   std::int32_t field = 0;
@@ -46,15 +45,9 @@ struct Row {
 
 std::uint32_t stamp_checksum(std::span<const float> stamp);
 
-struct Column {
-  const char* name;
-  io::Type type;
-  std::size_t offset;  ///< in a Row
-  const char* unit;
-  const char* description;
-};
-
-/// Those of a run with or without `--shear`.
-std::span<const Column> columns(bool shear = true);
+/// Of a run with or without `--shear`.
+Schema schema_of_rows(bool shear = true);
+/// Into a record of that schema.
+void store(const Row& row, bool shear, Record record);
 
 }  // namespace skysharp::pipeline

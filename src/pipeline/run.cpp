@@ -2,20 +2,21 @@
 
 #include <fmt/format.h>
 
-#include "crew.hpp"
+#include "crash_log.hpp"
 #include "dry_run.hpp"
-#include "field_list.hpp"
 #include "groups.hpp"
-#include "identity.hpp"
-#include "layout.hpp"
+#include "history.hpp"
 #include "mosaic.hpp"
+#include "packing.hpp"
+#include "planner.hpp"
 #include "progress.hpp"
-#include "psf_check.hpp"
 #include "recipe.hpp"
 #include "rounds.hpp"
+#include "run_setup.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/io/location.hpp"
-#include "skysharp/pipeline/output_file.hpp"
+#include "skysharp/core/stop.hpp"
+#include "skysharp/io/claim.hpp"
+#include "skysharp/io/files.hpp"
 
 namespace skysharp::pipeline {
 namespace {
@@ -32,138 +33,266 @@ void resolve_precision(const parallel::World& world, RunSettings& settings, Reci
       settings.precision == "bf16" ? nn::Precision::bf16 : nn::Precision::f32;
 }
 
-void check_parts(const RunSettings& settings, std::int64_t fields) {
-  if (settings.part > settings.parts) throw InputError("part may not exceed parts");
-  if (settings.parts > fields)
-    throw InputError(fmt::format("{} fields cannot make {} parts", fields, settings.parts));
+/// The inputs are not in it: each field has an identity of its own.
+Fingerprint fingerprint_of(RunSettings& settings) {
+  Fingerprint fingerprint(settings.options());
+  fingerprint.facts["model"] =
+      settings.model.empty() ? "" : io::hexadecimal(io::file_checksum(settings.model, {}));
+  // Staged rows are bytes, which only the same columns in the same order can read.
+  std::uint64_t columns = 0;
+  const Schema schema = schema_of_rows(settings.shear);
+  for (const Column& column : schema.columns())
+    columns = io::checksum(column.name, columns + static_cast<std::uint64_t>(column.type));
+  fingerprint.facts["set of columns"] = io::hexadecimal(columns);
+  return fingerprint;
 }
 
-/// The fingerprint of a finished output that this job is not to replace; empty if there is none.
-std::string stored_fingerprint(const RunSettings& settings) {
-  try {
-    return settings.overwrite ? "" : OutputFile(settings.output).get_text(kFingerprintName);
-  } catch (const InputError&) {
-    return "";
-  }
-}
-
-void check_outputs(const RunSettings& settings, std::vector<survey::FieldSettings> fields,
-                   bool finished) {
-  std::vector<Path> inputs{settings.survey, settings.field_table, settings.model};
-  for (survey::FieldSettings& field : fields) {
-    std::ranges::move(field.files(), std::back_inserter(inputs));
-    if (!settings.mosaic.empty() && (field.image.empty() || !settings.save_stamps)) {
-      throw InputError(settings.mosaic, "a mosaic needs --image, and the stamps to be saved");
+/// One job of a run. It completes the pass that an earlier job left, makes another if gaps can be
+/// filled or inputs have changed, and gives the result its name.
+class Job {
+ public:
+  Job(const parallel::World& world, RunSettings& settings, Recipe& recipe)
+      : world_(world),
+        settings_(settings),
+        recipe_(recipe),
+        threads_(world.threads(settings.threads)) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  /// Bad input leaves no folder behind.
+  ~Job() {
+    if (!folder_is_idle_) return;
+    try {
+      folder_.remove();
+    } catch (const std::filesystem::filesystem_error& error) {
+      warn(error.what());
     }
   }
-  if (!finished && !(settings.output.empty() && settings.dry_run))
-    io::require_output(settings.output, settings.overwrite, inputs);
-  if (io::has_extension(settings.output, ".fits"))
-    throw InputError(settings.output,
-                     "would be HDF5; name it .h5, and make FITS of it with export");
-  if (settings.mosaic.empty()) return;
-  const bool ours = finished || Output::nearly_finished(settings.output);
-  io::require_output(settings.mosaic, settings.overwrite || ours, inputs);
-  if (weakly_canonical(absolute(settings.mosaic)) == weakly_canonical(absolute(settings.output)))
-    throw InputError(settings.mosaic, "is also the output");
-}
 
-void acknowledge_finished(const RunSettings& settings, const Plan& plan) {
-  Output::tidy(settings.output);
-  fmt::print("{} is already complete\n", settings.output.string());
-  if (settings.mosaic.empty() || exists(settings.mosaic)) return;
-  OutputFile results(settings.output);
-  write_mosaic(settings.mosaic, results, plan);
-  fmt::print("Wrote {}\n", settings.mosaic.string());
-}
+  void run() try {
+    begin();
+    const CrashLog crash_log(folder_.crashes());
+    notes_ = Notes(world_, folder_.path());
+    identify(world_, listing_.sets, notes_);
+    require_some_input();
+    const bool one_field = listing_.sets.size() == 1 && !listing_.sets[0].has_many_ccds();
+    const Inspector inspector(world_, notes_, /*thorough=*/one_field, crashers_);
+    const Planner planner(world_, settings_, listing_, inspector);
 
-void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads) {
-  for (const std::string& warning : plan.warnings) warn(warning);
-  for (const Plan::Field& field : plan.fields) {
-    if (!field.error.empty()) fmt::print(stderr, "skysharp: skipping a field: {}\n", field.error);
+    if (history_.unfinished) {
+      if (const std::optional<Plan> plan = planner.adopt(*history_.unfinished)) resume(*plan);
+    }
+    const Proposal proposal = propose(planner);
+    if (proposal.is_new) start(proposal.plan);
+    std::ranges::copy(proposal.doubts, std::back_inserter(doubts_));
+    world_.on_root([&] { deliver(proposal.plan); });
+  } catch (const Stopped&) {
+    folder_is_idle_ = false;
+    throw;
   }
-  fmt::print("{} in {}: {} ({}, {}) on {} of {}\n", counted(plan.objects, "object"),
-             counted(std::ssize(plan.fields), "field"), settings.method, settings.precision,
-             nn::instruction_set(), counted(ranks, "rank"), counted(threads, "thread"));
-  std::fflush(stdout);
-}
+
+ private:
+  void begin() {
+    world_.together([&] {
+      fingerprint_ = fingerprint_of(settings_);
+      if (world_.root()) claim_.emplace(settings_.output, /*overwrite=*/true);
+      if (!settings_.output.empty()) folder_ = WorkFolder(settings_.output);
+    });
+    std::vector<std::int64_t> crashers;
+    world_.on_root([&] {
+      // An input that is named as the output is told as such, and not as a bad output.
+      check_outputs(settings_, settings_.field.files());
+      history_ = History::read(settings_, folder_, fingerprint_);
+      listing_ = list_survey(settings_, history_.matches(settings_));
+      check_outputs(settings_, listing_.inputs);
+      if (!settings_.mosaic.empty()) claim_mosaic();
+      if (const std::string& reason = history_.foreign_work; !reason.empty()) {
+        fmt::print("Starting afresh, in place of unfinished work: {}\n",
+                   reason.substr(0, reason.rfind(';')));
+      }
+      folder_is_idle_ = folder_.make();
+      std::ranges::copy(CrashLog::repeat_offenders(folder_.crashes()),
+                        std::back_inserter(crashers));
+    });
+    broadcast(world_, history_);
+    broadcast(world_, listing_);
+    for (const std::int64_t suspect : world_.join(crashers)) crashers_.insert(suspect);
+  }
+
+  /// A mosaic of this run's earlier output may be replaced with it.
+  void claim_mosaic() {
+    const Path mosaic = mosaic_of_part(settings_);
+    const std::optional source = source_of_mosaic(mosaic);
+    const bool ours = source && !history_.finished.place.empty() &&
+                      (source == history_.finished.seal ||
+                       (exists(settings_.output) && source == OutputFile(settings_.output).seal()));
+    mosaic_claim_.emplace(mosaic, settings_.overwrite || ours);
+  }
+
+  /// With no input at all, going on could only turn pending work into gaps.
+  void require_some_input() const {
+    const bool has_work = history_.unfinished || !history_.finished.place.empty();
+    if (has_work && !listing_.sets.empty() && !settings_.accept_gaps &&
+        std::ranges::none_of(listing_.sets, [](const FileSet& set) { return set.error.empty(); }))
+      throw parallel::SharedError(listing_.sets[0].error, /*from_input=*/true);
+  }
+
+  Proposal propose(const Planner& planner) {
+    Proposal proposal = planner.propose(history_.finished);
+    const bool repeats = !proposal.is_new && history_.may_repeat(settings_);
+    const bool regroups = proposal.is_new && recipe_.method->in_groups && proposal.plan.copies();
+    if (!repeats && !regroups) return proposal;
+    if (!proposal.doubts.empty())
+      throw parallel::SharedError(proposal.doubts[0], /*from_input=*/true);
+    if (regroups && world_.root())
+      fmt::print("Restoring every object again, since {} couples them\n", settings_.method);
+    return planner.propose({});
+  }
+
+  void resume(const Plan& plan) {
+    work(plan, prepare_staging(plan, settings_, recipe_));
+    world_.on_root([&] {
+      OutputFile latest(folder_.latest());
+      history_.finished = EarlierWork::of(latest);
+      for (std::size_t i = 0; i < plan.fields.size(); ++i)
+        history_.finished.states[i].retried = plan.fields[i].error.empty();
+    });
+    broadcast(world_, history_.finished);
+  }
+
+  void start(const Plan& plan) {
+    const Staging staging = prepare_staging(plan, settings_, recipe_);
+    world_.on_root([&] {
+      require_some_field(plan, settings_);
+      Journal earlier;
+      if (plan.copies()) {
+        OutputFile file(history_.finished.place);
+        earlier.timings = read_timings(file);
+        earlier.seconds = file.get<double>(kWallSecondsName).at(0);
+      }
+      if (!plan.copies() || history_.finished.place != folder_.latest()) remove(folder_.latest());
+      folder_is_idle_ = false;
+      Pass::lay_out(folder_, plan, staging,
+                    {to_toml(settings_.options()), fingerprint_.text(), fingerprint_.facts["model"],
+                     settings_.precision, nn::instruction_set(), world_.size(), threads_,
+                     settings_.part, settings_.parts},
+                    earlier);
+    });
+    work(plan, staging);
+  }
+
+  void work(const Plan& plan, const Staging& staging) {
+    if (!has_worked_) world_.warn_of_waste(threads_);
+    if (world_.root()) announce(plan, settings_, world_.size(), threads_);
+    Pass pass(world_, folder_, plan, staging, fingerprint_, pass_watch_);
+    // What a group lacked has shaped all of it, so only a new pass can mend that.
+    if (!recipe_.method->in_groups) pass.retry_failures();
+    Copier copier(history_.finished.place.empty() ? settings_.output : history_.finished.place,
+                  plan, staging);
+    UnitReader reader(plan, staging, notes_, copier, crashers_);
+    Crew crew(plan, reader, recipe_, pass, threads_);
+    Groups groups(world_, settings_, plan, reader, pass, threads_);
+    const auto prepare = [&](std::vector<parallel::Run>& pending) {
+      return recipe_.method->in_groups ? groups.prepare(pending, recipe_.settings) : Timings{};
+    };
+    work_in_rounds(world_, settings_, plan, prepare, crew, pass);
+    pass.tabulate(copier, settings_.checkpoint_interval);
+    pass.finish(changes_since_start(plan));
+    pass_watch_.lap();
+    history_.finished.place = folder_.latest();
+    has_worked_ = true;
+  }
+
+  /// For files that changed after their fields were read.
+  std::map<std::int32_t, std::string> changes_since_start(const Plan& plan) {
+    std::vector<FileSet> now = listing_.sets;
+    identify(world_, now, notes_);
+    std::map<std::string, std::string> by_identity;
+    for (std::size_t i = 0; i < now.size(); ++i) {
+      const FileSet& before = listing_.sets[i];
+      if (!before.error.empty() || now[i].identity == before.identity) continue;
+      if (now[i].error.empty()) {
+        by_identity[before.identity] =
+            change_in(now[i], before.identity) + ": has changed during the run";
+      } else {
+        doubts_.push_back(now[i].error);
+      }
+    }
+    std::map<std::int32_t, std::string> by_field;
+    for (std::int32_t i = 0; i < std::ssize(plan.fields); ++i) {
+      if (const auto found = by_identity.find(plan.fields[i].identity); found != by_identity.end())
+        by_field[i] = found->second;
+    }
+    return by_field;
+  }
+
+  /// For rank 0.
+  void deliver(const Plan& plan) {
+    const Path& output = settings_.output;
+    const bool is_new = history_.finished.place != output;
+    OutputFile file(history_.finished.place);
+    const Tally tally(file);
+    const bool whole = tally.gaps.empty() && tally.restored > 0;
+    if (has_worked_) print_summary(tally, read_timings(file));
+    remove(folder_.crashes());
+    if (is_new && !whole && history_.output_is_whole && !settings_.accept_gaps) {
+      fmt::print("{} is left as it was, and the new work is kept in {}\n", output.string(),
+                 folder_.path().string());
+    } else {
+      if (const Path mosaic = mosaic_of_part(settings_);
+          !settings_.mosaic.empty() && source_of_mosaic(mosaic) != file.seal())
+        write_mosaic(mosaic, file, plan);
+      if (is_new) {
+        io::publish(folder_.latest(), output);
+        fmt::print("Wrote {} in {}\n", output.string(), duration(watch_.seconds()));
+      } else if (whole && doubts_.empty()) {
+        fmt::print("{} is already complete\n", output.string());
+      }
+      folder_is_idle_ = true;
+    }
+
+    print_some(stderr, "skysharp: ", doubts_);
+    require_results(file, tally, output, settings_.accept_gaps);
+    if (!doubts_.empty() && !settings_.accept_gaps) {
+      throw InputError(output,
+                       "is complete, but the inputs above cannot be read to check that "
+                       "they are those that it was made from");
+    }
+  }
+
+  const parallel::World& world_;
+  RunSettings& settings_;
+  Recipe& recipe_;
+  int threads_;
+  Stopwatch watch_;
+  Stopwatch pass_watch_;
+  Fingerprint fingerprint_;
+  WorkFolder folder_;
+  History history_;
+  Listing listing_;
+  Notes notes_;
+  std::set<std::int64_t> crashers_;
+  std::vector<std::string> doubts_;
+  bool has_worked_ = false;
+
+  // These are rank 0's alone.
+  std::optional<io::Claim> claim_;
+  std::optional<io::Claim> mosaic_claim_;
+  bool folder_is_idle_ = false;  ///< it holds nothing that a later job could use
+};
 
 }  // namespace
 
 Outcome run(const parallel::World& world, RunSettings settings) {
-  const Stopwatch watch;
-  listen_for_stop_signals();
-  const int threads = world.threads(settings.threads);
-  std::vector<survey::FieldSettings> fields;
+  listen_for_stops(settings.dry_run ? 0 : settings.time_limit);
   Recipe recipe;
-  std::string finished;
   world.together([&] {
-    fields = list_fields(settings);
-    check_parts(settings, std::ssize(fields));
+    settings.check_copied_columns();
     recipe = make_recipe(settings);
-    if (!world.root()) return;
-    finished = stored_fingerprint(settings);
-    check_outputs(settings, fields, !finished.empty());
   });
   resolve_precision(world, settings, recipe);
-  FieldCache cache;
-  const Plan plan = make_plan(world, fields, settings, cache);
-  recipe.stamp =
-      plan.ready_cut.empty() ? Box{0, 0, settings.stamp_size, settings.stamp_size} : plan.ready_cut;
-  bool all_read = std::ranges::all_of(plan.fields,
-                                      [](const Plan::Field& field) { return field.error.empty(); });
-  world.warn_of_waste(threads);
-  if (settings.dry_run) {
-    world.on_root([&] {
-      announce(plan, settings, world.size(), threads);
-      print_estimate(plan, cache, recipe, world.size() * threads);
-    });
-    return all_read ? Outcome::complete : Outcome::bad_input;
-  }
-
-  std::string model_checksum;
-  Fingerprint fingerprint({});
-  world.on_root([&] {
-    if (!settings.model.empty()) model_checksum = io::file_checksum(settings.model);
-    fingerprint = make_fingerprint(settings, fields, plan, model_checksum);
-    if (finished.empty()) return;
-    fingerprint.require_same(finished, settings.output);
-    acknowledge_finished(settings, plan);
-  });
-  if (world.any(!finished.empty())) return Outcome::complete;
-
-  const auto create = [&](io::Hdf5File& results) {
-    create_layout(
-        results, plan, settings.save_stamps ? recipe.stamp : Box(),
-        {to_toml(settings.options()), fingerprint.text(), model_checksum, settings.precision,
-         nn::instruction_set(), world.size(), threads, settings.part, settings.parts});
-  };
-  Output output(world, settings.output, plan, fingerprint, settings.overwrite, create, watch);
-  if (world.root()) announce(plan, settings, world.size(), threads);
-  Crew crew(plan, cache, recipe, output, threads);
-  Groups groups(world, settings, plan, cache, output, threads);
-  const auto prepare = [&](std::vector<parallel::Run>& pending) {
-    return recipe.method->in_groups ? groups.prepare(pending, recipe.settings) : Timings{};
-  };
-  if (!work_in_rounds(world, settings, plan, prepare, crew, output, watch)) return Outcome::stopped;
-
-  Summary summary;
-  output.finish([&](io::Hdf5File& results, const Output::Batches& next_rows) {
-    PsfCheck psf_check(plan);
-    for (std::vector<Row> rows = next_rows(); !rows.empty(); rows = next_rows()) {
-      write_table(results, plan, rows);
-      summary.count(rows);
-      psf_check.add(rows);
-    }
-    psf_check.report(results);
-    if (!settings.mosaic.empty()) write_mosaic(settings.mosaic, results, plan);
-  });
-  if (world.root()) {
-    summary.print(output.timings());
-    fmt::print("Wrote {} in {}\n", settings.output.string(), duration(watch.seconds()));
-  }
-  all_read = all_read && !world.any(summary.with(Flag::unreadable) > 0);
-  return all_read ? Outcome::complete : Outcome::bad_input;
+  if (settings.dry_run) return dry_run(world, settings, recipe);
+  Job(world, settings, recipe).run();
+  return Outcome::complete;
 }
 
 }  // namespace skysharp::pipeline

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "row.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
 #include "skysharp/methods/method.hpp"
@@ -39,6 +41,21 @@ void RunSettings::check_method_options() const {
   only_for("rho", rho != usual.rho, {"admmnet"});
   only_for("threshold", threshold != usual.threshold, {"lowrank"});
   only_for("group-size", group_size != usual.group_size, {"lowrank"});
+}
+
+void RunSettings::check_copied_columns() const {
+  const Schema own = schema_of_rows();
+  std::set<std::string> seen;
+  for (const std::string& name : copy_columns) {
+    if (name.empty() || name == "." || name.find('/') != std::string::npos ||
+        !seen.insert(name).second) {
+      throw InputError("copy-columns: '" + name + "' is repeated, or cannot name a dataset");
+    }
+    if (own.find(name) != nullptr) {
+      throw InputError("copy-columns: the output has its own '" + name +
+                       "'; write it in capitals to have both");
+    }
+  }
 }
 
 Options RunSettings::options() {
@@ -92,17 +109,13 @@ Options RunSettings::options() {
              {0, 1e6},
              "s"}
           .operational(),
-      Option{"time-limit",
-             &time_limit,
-             "Stop after this long, ready to resume; 0 is never",
-             {0, 1e8},
-             "s"}
-          .operational(),
+      time_limit_option(time_limit),
       Option{"max-failure-rate",
              &max_failure_rate,
              "Stop if more than this share of the objects fail",
              {0, 1}}
           .operational(),
+      accept_gaps_option(accept_gaps),
       Option{"dry-run", &dry_run,
              "Check the inputs, estimate the output's size and the time, and write nothing"}
           .operational(),

@@ -7,6 +7,7 @@
 
 #include "layout.hpp"
 #include "result_table.hpp"
+#include "skysharp/io/claim.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/pipeline/output_file.hpp"
 #include "skysharp/plot/chart.hpp"
@@ -113,9 +114,10 @@ Outcome scaling(const parallel::World& world, const ScalingSettings& settings) {
     }
     fmt::print("{}", table_of(trials).aligned());
     if (settings.output.empty()) return;
-    const Path table = io::with_suffix(settings.output, ".csv");
-    const Path plot = io::with_suffix(settings.output, ".svg");
-    for (const Path& file : {table, plot}) io::require_output(file, settings.overwrite);
+    const Path table = settings.output.string() + ".csv";
+    const Path plot = settings.output.string() + ".svg";
+    const io::Claim table_claim(table, settings.overwrite);
+    const io::Claim plot_claim(plot, settings.overwrite);
     io::write_all(table, table_of(trials).csv());
     io::write_all(plot, plot_of(trials));
     fmt::print("Wrote {} and {}\n", table.string(), plot.string());

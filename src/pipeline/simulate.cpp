@@ -1,11 +1,13 @@
 #include "skysharp/pipeline/simulate.hpp"
 
+#include <list>
+
 #include <fmt/format.h>
 
 #include "simulations.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/limits.hpp"
-#include "skysharp/io/files.hpp"
+#include "skysharp/io/claim.hpp"
 
 namespace skysharp::pipeline {
 
@@ -64,9 +66,10 @@ Outcome simulate(const parallel::World& world, const SimulateSettings& settings)
     std::error_code error;
     create_directories(settings.output, error);
     if (error) throw InputError(settings.output, "cannot be made: " + error.message());
+    std::list<io::Claim> claims;
     for (const char* name : {"image.fits", "catalog.fits", "field.psf", "observed.fits", "psf.fits",
                              "truth.fits", "run.toml"}) {
-      io::require_output(settings.output / name, settings.overwrite, settings.sources.files());
+      claims.emplace_back(settings.output / name, settings.overwrite, settings.sources.files());
     }
     if (settings.kind == "planet") {
       write_planet(settings);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "skysharp/core/stopwatch.hpp"
 
@@ -17,6 +18,12 @@ using Timings = std::array<double, kStageNames.size()>;
 
 inline void add(Timings& total, const Timings& more) {
   for (std::size_t i = 0; i < total.size(); ++i) total[i] += more[i];
+}
+
+/// A later job may have more ranks than the first.
+inline void add_by_rank(std::vector<Timings>& totals, const std::vector<Timings>& more) {
+  for (std::size_t rank = 0; rank < more.size(); ++rank)
+    add(totals[rank % totals.size()], more[rank]);
 }
 
 /// Divides one thread's time among the stages.

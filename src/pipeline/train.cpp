@@ -8,11 +8,15 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include "identity.hpp"
 #include "lessons.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/first_error.hpp"
+#include "skysharp/core/stop.hpp"
 #include "skysharp/core/stopwatch.hpp"
+#include "skysharp/io/claim.hpp"
 #include "skysharp/io/files.hpp"
+#include "skysharp/io/location.hpp"
 #include "skysharp/nn/optimizer.hpp"
 #include "skysharp/pipeline/model_file.hpp"
 
@@ -34,68 +38,97 @@ methods::Model first_model(const TrainSettings& settings) {
   return model;
 }
 
+Fingerprint fingerprint_of(TrainSettings& settings) {
+  Fingerprint fingerprint(settings.options());
+  for (const Option& option : settings.options()) {
+    if (option.path() == nullptr || option.path()->empty() || option.path() == &settings.output)
+      continue;
+    fingerprint.facts[option.name] = io::identify(io::Location::parse(*option.path()));
+  }
+  return fingerprint;
+}
+
+/// Whether the output is the model that this training would give.
+bool is_trained(const Path& output, const Fingerprint& fingerprint) {
+  std::string stored;
+  failure_of(output, [&] {
+    stored = io::Hdf5File(output, io::Hdf5File::Mode::read).get_text("fingerprint");
+  });
+  return stored == fingerprint.text();
+}
+
 /// Data-parallel: every thread of every rank takes some of each batch's groups, and every rank
 /// applies the same summed gradient to its own copy of the parameters.
 class Trainer {
  public:
-  Trainer(const parallel::World& world, TrainSettings& settings, methods::Model model, int threads)
+  Trainer(const parallel::World& world, TrainSettings& settings, Fingerprint fingerprint,
+          int threads)
       : world_(world),
         settings_(settings),
-        best_(std::move(model)),
+        best_(first_model(settings)),
         parameters_(best_.parameters),
         architecture_(best_.architecture()),
         optimizer_(architecture_, settings.optimizer == "muon",
                    static_cast<float>(settings.weight_decay)),
         lessons_(settings, threads),
-        fingerprint_(settings.options()) {
+        fingerprint_(std::move(fingerprint)) {
     for (int thread = 0; thread < threads; ++thread) engines_.emplace_back(architecture_);
-    if (!settings.initial.empty())
-      fingerprint_.facts["initial"] = io::file_checksum(settings.initial);
   }
 
-  Outcome run() {
-    const std::int64_t& step = optimizer_.state.steps;
-    Stopwatch watch;
-    double loss = 0;
-    std::int64_t taken = 0;
-    while (step < settings_.epochs * settings_.steps) {
-      loss += take_step();
-      ++taken;
-      const bool stopping = world_.any(stop_requested());
-      if (step % settings_.steps == 0) {
-        const auto count = static_cast<double>(std::exchange(taken, 0));
-        end_epoch(std::exchange(loss, 0) / count,
-                  count * static_cast<double>(settings_.batch) / watch.seconds());
-      }
-      if (step % settings_.steps == 0 || stopping) {
-        world_.on_root([&] { save(checkpoint(), /*resumable=*/true); });
-        watch.lap();
-      }
-      if (stopping) return Outcome::stopped;
+  /// Throws Stopped, after a checkpoint.
+  void run() {
+    try {
+      while (epochs_ended_ < settings_.epochs) run_epoch();
+    } catch (const Stopped&) {
+      world_.on_root([&] { save(checkpoint(), /*resumable=*/true); });
+      throw Stopped(fmt::format("Stopped after step {}", optimizer_.state.steps));
     }
     world_.on_root([&] {
       save(settings_.output, /*resumable=*/false);
       remove(checkpoint());
     });
-    return Outcome::complete;
   }
 
-  /// A checkpoint is the best model so far, with the state of training beside it.
-  [[nodiscard]] Path checkpoint() const { return io::with_suffix(settings_.output, ".checkpoint"); }
-
+  /// From the checkpoint, if there is one of this training.
   void resume() {
-    const methods::Model best = read_model(checkpoint());
+    if (!exists(checkpoint())) return;
+    const std::string objection = failure_of(checkpoint(), [&] {
+      io::Hdf5File file(checkpoint(), io::Hdf5File::Mode::read);
+      fingerprint_.require_same(file.has("fingerprint") ? file.get_text("fingerprint") : "",
+                                checkpoint());
+    });
+    if (!objection.empty()) {
+      if (!settings_.overwrite) throw InputError(objection);
+      if (world_.root())
+        fmt::print("Starting afresh: {}\n", objection.substr(0, objection.rfind(';')));
+      return;
+    }
     io::Hdf5File file(checkpoint(), io::Hdf5File::Mode::read);
-    fingerprint_.require_same(file.get_text("training/fingerprint"), checkpoint());
-    best_ = best;
+    best_ = read_model(checkpoint());
     best_loss_ = file.get<float>("training/best_loss").at(0);
     parameters_ = file.get<float>("training/parameters");
+    epochs_ended_ = file.integer_attribute("training", "epochs");
     optimizer_.state = {file.integer_attribute("training", "steps"),
                         file.get<float>("training/momentum"), file.get<float>("training/energy")};
     if (world_.root()) fmt::print("Resuming after step {}\n", optimizer_.state.steps);
   }
 
  private:
+  /// A checkpoint is the best model so far, with the state of training beside it.
+  [[nodiscard]] Path checkpoint() const { return io::companion(settings_.output, ".checkpoint"); }
+
+  void run_epoch() {
+    const Stopwatch watch;
+    double loss = 0;
+    double steps = 0;
+    for (; optimizer_.state.steps < (epochs_ended_ + 1) * settings_.steps; ++steps) {
+      if (std::exchange(has_stepped_, true) && world_.any(stop_requested())) throw Stopped("");
+      loss += take_step();
+    }
+    end_epoch(loss / steps, steps * static_cast<double>(settings_.batch) / watch.seconds());
+    world_.on_root([&] { save(checkpoint(), /*resumable=*/true); });
+  }
+
   /// One pass over consecutive groups of lessons.
   struct Pass {
     std::int64_t first_group;
@@ -143,6 +176,7 @@ class Trainer {
         engine.load(parameters_);
         for (std::int64_t group = thread * world_.size() + world_.rank(); group < pass.groups;
              group += std::int64_t{threads} * world_.size()) {
+          stop_if_overdue();
           sums(sums.rows() - 1, thread) += run_group(engine, pass, pass.first_group + group);
         }
         engine.collect({sums.col(thread).data(), parameters_.size()});
@@ -174,6 +208,7 @@ class Trainer {
   void end_epoch(double training_loss, double rate) {
     const std::int64_t groups = divide_up(settings_.validation, settings_.group);
     const float loss = run_pass({0, groups, nn::Mode::inference}).tail<1>()[0];
+    ++epochs_ended_;
     const bool improved = loss < best_loss_;
     if (improved) {
       best_loss_ = loss;
@@ -190,13 +225,14 @@ class Trainer {
     io::write_whole(path, [&](const Path& temporary) {
       io::Hdf5File file(temporary, io::Hdf5File::Mode::create);
       write_model(file, best_, recipe());
+      file.put_text("fingerprint", fingerprint_.text());
       if (resumable) {
-        file.put_text("training/fingerprint", fingerprint_.text());
         file.put("training/best_loss", std::vector{best_loss_});
         file.put("training/parameters", parameters_);
         file.put("training/momentum", optimizer_.state.momentum);
         file.put("training/energy", optimizer_.state.energy);
         file.set_attribute("training", "steps", optimizer_.state.steps);
+        file.set_attribute("training", "epochs", epochs_ended_);
       }
       file.close();
     });
@@ -217,6 +253,8 @@ class Trainer {
   const TrainSettings& settings_;
   methods::Model best_;
   float best_loss_ = std::numeric_limits<float>::infinity();
+  std::int64_t epochs_ended_ = 0;
+  bool has_stepped_ = false;  ///< in this job
   std::vector<float> parameters_;
   nn::Architecture architecture_;
   nn::Optimizer optimizer_;
@@ -228,17 +266,26 @@ class Trainer {
 }  // namespace
 
 Outcome train(const parallel::World& world, TrainSettings settings) {
-  listen_for_stop_signals();
+  listen_for_stops(settings.time_limit);
   const int threads = world.threads(settings.threads);
-  std::optional<Trainer> trainer;
+  Fingerprint fingerprint;
   world.together([&] {
     settings.check();
-    io::require_output(settings.output, settings.overwrite, settings.sources.files());
-    trainer.emplace(world, settings, first_model(settings), threads);
-    if (!settings.overwrite && exists(trainer->checkpoint())) trainer->resume();
+    fingerprint = fingerprint_of(settings);
   });
+  std::optional<io::Claim> claim;
+  bool trained = false;
+  world.on_root([&] {
+    trained = !settings.overwrite && is_trained(settings.output, fingerprint);
+    claim.emplace(settings.output, settings.overwrite || trained, settings.sources.files());
+    if (trained) fmt::print("{} is already complete\n", settings.output.string());
+  });
+  if (world.any(trained)) return Outcome::complete;
+  std::optional<Trainer> trainer;
+  world.together([&] { trainer.emplace(world, settings, fingerprint, threads).resume(); });
   world.warn_of_waste(threads);
-  return trainer->run();
+  trainer->run();
+  return Outcome::complete;
 }
 
 }  // namespace skysharp::pipeline

@@ -47,6 +47,7 @@ Options TrainSettings::options() {
       {"validation", &validation, "Stamps in the validation set", {1, 1e6}},
       {"seed", &seed, "Fixes the first weights and every stamp"},
       threads_option(threads),
+      time_limit_option(time_limit),
       overwrite_option(overwrite),
   });
 }

@@ -1,6 +1,9 @@
 #include "unit_reader.hpp"
 
+#include <numeric>
+
 #include "crash_log.hpp"
+#include "inspection.hpp"
 #include "skysharp/core/error.hpp"
 
 namespace skysharp::pipeline {
@@ -12,24 +15,110 @@ survey::Field::Cutter flagging(Flag flag) {
 
 }  // namespace
 
-LoadedUnit read_unit(const Plan& plan, FieldCache& fields, std::int64_t unit, bool set_aside) {
-  const CrashLog::Suspect suspect(unit);
-  const Plan::Unit& planned = plan.units[unit];
-  const Plan::Field& planned_field = plan.fields[planned.field];
-  survey::Field& field = fields.open(planned.field, planned_field);
-  const std::vector<std::int64_t>& sizes = fields.unit_sizes();
-  if (fields.objects() != planned_field.objects || planned.number >= std::ssize(sizes) ||
-      sizes[planned.number] != planned.objects) {
-    throw InputError(planned_field.settings.objects(), "has changed since the run began");
+std::int64_t UnitReader::suspect(std::int64_t unit) const {
+  return static_cast<std::int64_t>(
+      io::checksum(plan_.fields[plan_.unit(unit).field].identity, unit) >> 1U);
+}
+
+void UnitReader::open(const Plan::Field& planned) {
+  open_->field.reset();
+  open_->has_delivered = false;
+  std::unique_ptr<survey::Field> field = planned.error.empty()
+                                             ? open_planned(planned, notes_)
+                                             : survey::open_unreadable_field(planned.settings);
+  if (field->partition() != planned.partition)
+    throw InputError(planned.settings.objects(), "has changed during the run");
+  open_->field = std::move(field);
+}
+
+void UnitReader::list_unknown(const Plan::Unit& unit, LoadedUnit& loaded) const {
+  constexpr std::int64_t kUnknown = Staging::kUnknown;
+  loaded.entries.assign(unit.objects, {.row = kUnknown, .input_row = kUnknown, .id = kUnknown});
+  loaded.results = {Table(staging_.staged, unit.objects),
+                    Image(unit.objects, staging_.stamp.area())};
+  for (std::int64_t i = 0; i < unit.objects; ++i)
+    loaded.results.rows[i].set(staging_.index, kUnknown);
+}
+
+void UnitReader::list(const Plan::Unit& unit, LoadedUnit& loaded) const {
+  loaded.entries = open_->field->entries(unit.number);
+  loaded.results = {Table(staging_.staged, unit.objects),
+                    Image(unit.objects, staging_.stamp.area())};
+  for (std::int64_t i = 0; const survey::Entry& entry : loaded.entries) {
+    const Record row = loaded.results.rows[i++];
+    row.set(staging_.index, plan_.fields[unit.field].first_row + entry.row);
+    for (std::size_t next = staging_.first_copied;
+         const survey::CatalogColumn& copied : open_->field->copied_columns()) {
+      const Column& column = staging_.output.columns()[next++];
+      if (column.type == Type::float64) {
+        row.set(Key<double>{column.offset},
+                std::visit([&](auto& all) { return static_cast<double>(all[entry.input_row]); },
+                           copied));
+      } else if (const auto* whole = std::get_if<std::vector<std::int64_t>>(&copied)) {
+        row.set(Key<std::int64_t>{column.offset}, (*whole)[entry.input_row]);
+      }
+    }
   }
-  LoadedUnit loaded{unit, field.entries(planned.number), flagging(Flag::crashed)};
-  try {
-    if (!set_aside) loaded.cutter = field.read(planned.number);
-  } catch (const InputError& error) {
-    if (!plan.tolerates_bad_fields) throw;
-    warn(error.what());
+}
+
+void UnitReader::load(const Plan::Unit& unit, LoadedUnit& loaded) {
+  const Plan::Field& planned = plan_.fields[unit.field];
+  std::vector<std::int64_t> rows(unit.objects);
+  if (planned.origin == Plan::Origin::kept) {
+    std::iota(rows.begin(), rows.end(), planned.partition.start(unit.number));
+    loaded.results = copier_.copy(unit.field, rows);
+    return;
+  }
+  if (!planned.error.empty()) {
+    if (!open_->field) open(planned);
+    list(unit, loaded);
+    return;
+  }
+  if (!planned.obstacle.empty()) throw InputError(planned.obstacle);
+  if (!open_->field) open_->vigil.watch([&](bool /*afresh*/) { open(planned); });
+  list(unit, loaded);
+
+  if (planned.origin == Plan::Origin::mended) {
+    std::ranges::transform(loaded.entries, rows.begin(), &survey::Entry::row);
+    // A unit fails as a whole, so its first row tells.
+    if (UnitResults earlier = copier_.copy(unit.field, rows);
+        (earlier.rows[0][staging_.flags] & kGaps) == 0) {
+      loaded = {.unit = loaded.unit, .results = std::move(earlier)};
+      return;
+    }
+  }
+  if (crashers_.contains(suspect(loaded.unit))) {
+    loaded.cutter = flagging(Flag::crashed);
+    throw InputError(planned.settings.pixels(), "a unit of its objects crashed two jobs");
+  }
+  open_->vigil.watch([&](bool afresh) {
+    if (afresh) open(planned);
+    if (!open_->warnings) open_->warnings = open_->field->check();
+    loaded.cutter = open_->field->read(unit.number);
+  });
+  open_->has_delivered = true;
+  if (unit.number == 0) std::ranges::for_each(*open_->warnings, warn);
+}
+
+LoadedUnit UnitReader::read(std::int64_t number) {
+  const CrashLog::Suspect suspected(suspect(number));
+  const Plan::Unit unit = plan_.unit(number);
+  const Plan::Field& planned = plan_.fields[unit.field];
+  if (!open_ || open_->index != unit.field)
+    open_.emplace(Open{unit.field, Vigil(planned.settings, planned.identity, notes_)});
+
+  LoadedUnit loaded{number};
+  std::string error = failure_of(planned.settings.pixels(), [&] { load(unit, loaded); });
+  const bool known_to_fail = planned.origin != Plan::Origin::kept && !planned.error.empty();
+  if (error.empty() && !known_to_fail) return loaded;
+
+  if (!crashers_.contains(suspect(number)) || !loaded.cutter)
     loaded.cutter = flagging(Flag::unreadable);
-  }
+  if (loaded.entries.empty()) list_unknown(unit, loaded);
+  if (known_to_fail) return loaded;
+  loaded.error = std::move(error);
+  // A failure may pass, so the next unit starts again, unless starting again has just failed too.
+  if (open_->has_delivered || !open_->vigil.holds()) open_->field.reset();
   return loaded;
 }
 

@@ -1,18 +1,58 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
-#include "plan.hpp"
+#include "copier.hpp"
+#include "identity.hpp"
 
 namespace skysharp::pipeline {
 
 struct LoadedUnit {
   std::int64_t unit;
-  std::vector<survey::Entry> entries;
-  survey::Field::Cutter cutter;
+  /// The objects to process. Empty if the results were copied from an earlier output.
+  std::vector<survey::Entry> entries{};
+  survey::Field::Cutter cutter{};
+  /// Otherwise these lack all that the processor gives.
+  UnitResults results{};
+  /// Why the cutter flags every object; empty unless the unit failed.
+  std::string error{};
 };
 
-/// The cutter flags every object of a unit that is set aside, or that a survey cannot read.
-LoadedUnit read_unit(const Plan& plan, FieldCache& fields, std::int64_t unit, bool set_aside);
+/// Reads units. It keeps the last field open, since consecutive units tend to share one. It makes
+/// no MPI call.
+class UnitReader {
+ public:
+  /// `crashers` are the CrashLog's repeat offenders. All must outlive it.
+  UnitReader(const Plan& plan, const Staging& staging, Notes& notes, Copier& copier,
+             const std::set<std::int64_t>& crashers)
+      : plan_(plan), staging_(staging), notes_(notes), copier_(copier), crashers_(crashers) {}
+
+  /// A file that is damaged or has changed costs the unit, and throws nothing.
+  LoadedUnit read(std::int64_t unit);
+  /// What the CrashLog knows a unit by.
+  [[nodiscard]] std::int64_t suspect(std::int64_t unit) const;
+
+ private:
+  void load(const Plan::Unit& unit, LoadedUnit& loaded);
+  void open(const Plan::Field& planned);
+  void list(const Plan::Unit& unit, LoadedUnit& loaded) const;
+  void list_unknown(const Plan::Unit& unit, LoadedUnit& loaded) const;
+
+  const Plan& plan_;
+  const Staging& staging_;
+  Notes& notes_;
+  Copier& copier_;
+  const std::set<std::int64_t>& crashers_;
+
+  struct Open {
+    std::int32_t index;
+    Vigil vigil;
+    std::unique_ptr<survey::Field> field{};
+    std::optional<std::vector<std::string>> warnings{};  ///< once it is checked
+    bool has_delivered = false;
+  };
+  std::optional<Open> open_;
+};
 
 }  // namespace skysharp::pipeline

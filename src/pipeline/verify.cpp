@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "gaps.hpp"
 #include "row.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/pipeline/output_file.hpp"
@@ -33,13 +34,12 @@ Damage check_stamps(OutputFile& file, std::int64_t first, std::int64_t end) {
   return damage;
 }
 
-void verify_one(const parallel::World& world, const Path& path) {
+void verify_one(const parallel::World& world, const Path& path, bool accept_gaps) {
   std::optional<OutputFile> file;
-  world.together([&] { file.emplace(path); });
-  world.on_root([&] {
-    file->require_seal();
-    file->require_parts();
+  world.together([&] {
+    file.emplace(path, world.root() ? OutputFile::Parts::checked : OutputFile::Parts::unchecked);
   });
+  world.on_root([&] { file->require_seal(); });
   const std::int64_t stamps = file->stamp_size().empty() ? 0 : file->objects();
   std::vector<Damage> mine;
   world.together([&] {
@@ -57,16 +57,22 @@ void verify_one(const parallel::World& world, const Path& path) {
       throw InputError(path, fmt::format("{} of its stamps are damaged, the first in row {}",
                                          all.stamps, all.first_row));
     }
-    fmt::print("{}: complete and intact, with {} objects\n", path.string(), file->objects());
+    const Tally tally(*file);
+    tally.require_no_gaps(path, accept_gaps);
+    fmt::print("{}: {} intact, with {} objects\n", path.string(),
+               tally.gaps.empty() ? "complete and" : tally.extent_of_gaps() + ", but is",
+               file->objects());
   });
 }
 
 }  // namespace
 
-Options VerifySettings::options() { return {inputs_option(inputs, "Outputs of run or merge")}; }
+Options VerifySettings::options() {
+  return {inputs_option(inputs, "Outputs of run or merge"), accept_gaps_option(accept_gaps)};
+}
 
 Outcome verify(const parallel::World& world, const VerifySettings& settings) {
-  for (const Path& path : settings.inputs) verify_one(world, path);
+  for (const Path& path : settings.inputs) verify_one(world, path, settings.accept_gaps);
   return Outcome::complete;
 }
 

@@ -1,11 +1,14 @@
 #include "catalog.hpp"
 
 #include <cmath>
+#include <list>
 #include <numeric>
 
 #include <fmt/format.h>
 
 #include "skysharp/core/error.hpp"
+#include "skysharp/core/stop.hpp"
+#include "skysharp/io/checksum.hpp"
 #include "skysharp/survey/selection.hpp"
 
 namespace skysharp::survey {
@@ -57,15 +60,56 @@ std::vector<std::int64_t> read_ids(const io::Table& table, const std::string& na
   return ids;
 }
 
+Catalog read_catalog(const FieldSettings& settings, const Names& psf_variables) {
+  const std::unique_ptr<io::Table> file = io::open_table(io::Location::parse(settings.catalog));
+  const io::Table& table = *file;
+  Catalog catalog;
+  catalog.name = table.name();
+  const bool pixels_named = !settings.x_column.empty() || !settings.y_column.empty();
+  const bool sky_named = !settings.ra_column.empty() || !settings.dec_column.empty();
+  catalog.on_sky = sky_named || (!pixels_named && !table.find(kXNames) && table.find(kRaNames));
+  catalog.positions = catalog.on_sky
+                          ? read_pairs(table, named_or(settings.ra_column, kRaNames),
+                                       named_or(settings.dec_column, kDecNames))
+                          : read_pixel_positions(table, settings.x_column, settings.y_column);
+  catalog.ids = read_ids(table, settings.id_column);
+  catalog.selected.resize(table.rows());
+  for (const std::int64_t row : select_rows(table, settings.select)) catalog.selected[row] = true;
+  for (const std::string& name : psf_variables)
+    catalog.psf_variables.push_back(table.numbers(table.require({name})));
+  for (const std::string& name : settings.copy_columns) {
+    stop_if_overdue();
+    const io::Table::Column column = table.require({name});
+    auto whole = table.integers(column);
+    catalog.copied.push_back(whole ? CatalogColumn(std::move(*whole)) : table.numbers(column));
+  }
+  if (catalog.on_sky && settings.clip_catalog) catalog.index.emplace(catalog.positions);
+  return catalog;
+}
+
 }  // namespace
 
-Entry Catalog::entry(std::int64_t row, const std::optional<io::Wcs>& wcs) const {
-  const std::int64_t object = selected[row];
-  const Eigen::Vector2d& pixel = pixels[object];
-  Entry entry{.row = row, .input_row = object, .id = ids[object], .x = pixel.x(), .y = pixel.y()};
+Catalog Catalog::of_detections(Positions positions) {
+  Catalog catalog;
+  catalog.ids.resize(positions.size());
+  std::iota(catalog.ids.begin(), catalog.ids.end(), 1);
+  catalog.selected.resize(positions.size(), true);
+  catalog.positions = std::move(positions);
+  return catalog;
+}
+
+Eigen::Vector2d Catalog::pixel(std::int64_t input_row, const std::optional<io::Wcs>& wcs) const {
+  if (!on_sky) return positions[input_row];
+  return wcs ? wcs->to_pixel(positions[input_row]) : Eigen::Vector2d::Constant(kMissing);
+}
+
+Entry Catalog::entry(std::int64_t row, std::int64_t input_row, const Eigen::Vector2d& pixel,
+                     const std::optional<io::Wcs>& wcs) const {
+  Entry entry{
+      .row = row, .input_row = input_row, .id = ids[input_row], .x = pixel.x(), .y = pixel.y()};
   if (wcs) entry.jacobian = wcs->jacobian(pixel);
-  if (wcs || !sky.empty()) {
-    const Eigen::Vector2d position = sky.empty() ? wcs->to_sky(pixel) : sky[object];
+  if (wcs || on_sky) {
+    const Eigen::Vector2d position = on_sky ? positions[input_row] : wcs->to_sky(pixel);
     entry.ra = position[0];
     entry.dec = position[1];
   }
@@ -78,24 +122,29 @@ std::vector<Eigen::Vector2d> read_pixel_positions(const io::Table& table,
   return read_pairs(table, named_or(x_column, kXNames), named_or(y_column, kYNames));
 }
 
-Catalog read_catalog(const io::Table& table, const FieldSettings& settings) {
-  Catalog catalog;
-  const bool pixels_named = !settings.x_column.empty() || !settings.y_column.empty();
-  const bool sky_named = !settings.ra_column.empty() || !settings.dec_column.empty();
-  if (sky_named || (!pixels_named && !table.find(kXNames) && table.find(kRaNames))) {
-    catalog.sky = read_pairs(table, named_or(settings.ra_column, kRaNames),
-                             named_or(settings.dec_column, kDecNames));
-    catalog.pixels.assign(catalog.sky.size(), {kMissing, kMissing});
+std::shared_ptr<const Catalog> open_catalog(const FieldSettings& settings,
+                                            const Names& psf_variables) {
+  const auto key =
+      std::tuple(settings.catalog, io::signature(io::Location::parse(settings.catalog).file),
+                 Names{settings.id_column, settings.x_column, settings.y_column, settings.ra_column,
+                       settings.dec_column, settings.select},
+                 settings.clip_catalog, settings.copy_columns, psf_variables);
+  // More than one, since fields may take turns among a few, such as one for each band.
+  constexpr std::size_t kMostKept = 8;
+  constexpr std::int64_t kMostKeptRows = 20'000'000;
+  static std::list<std::pair<decltype(key), std::shared_ptr<const Catalog>>> recent;
+  const auto known = std::ranges::find_if(recent, [&](auto& kept) { return kept.first == key; });
+  if (known != recent.end()) {
+    recent.splice(recent.begin(), recent, known);
   } else {
-    catalog.pixels = read_pixel_positions(table, settings.x_column, settings.y_column);
+    const auto kept_rows = [&] {
+      return std::transform_reduce(recent.begin(), recent.end(), std::int64_t{0}, std::plus(),
+                                   [](const auto& kept) { return kept.second->rows(); });
+    };
+    while (recent.size() >= kMostKept || kept_rows() > kMostKeptRows) recent.pop_back();
+    recent.emplace_front(key, std::make_shared<Catalog>(read_catalog(settings, psf_variables)));
   }
-  catalog.ids = read_ids(table, settings.id_column);
-  catalog.selected = select_rows(table, settings.select);
-  return catalog;
-}
-
-Catalog read_catalog(const FieldSettings& settings) {
-  return read_catalog(*io::open_table(io::Location::parse(settings.catalog)), settings);
+  return recent.front().second;
 }
 
 }  // namespace skysharp::survey

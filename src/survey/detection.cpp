@@ -1,21 +1,22 @@
-#include "detection.hpp"
-
-#include "skysharp/core/error.hpp"
+#include "skysharp/survey/detection.hpp"
 
 #ifdef SKYSHARP_HAS_SEP
-
-#include <memory>
-#include <numeric>
-
 extern "C" {
 #include <sep.h>
 }
+#endif
 
+#include "catalog.hpp"
+#include "exposure.hpp"
+#include "skysharp/core/error.hpp"
+#include "skysharp/core/stop.hpp"
 #include "skysharp/math/inpainting.hpp"
 #include "tiling.hpp"
 
 namespace skysharp::survey {
 namespace {
+
+#ifdef SKYSHARP_HAS_SEP
 
 /// With SExtractor's default filter, area and deblending.
 std::vector<Eigen::Vector2d> detect_in(const Tile& tile, double threshold,
@@ -49,31 +50,30 @@ std::vector<Eigen::Vector2d> detect_in(const Tile& tile, double threshold,
   return positions;
 }
 
-}  // namespace
-
-Catalog detect(const Exposure& exposure, double threshold) {
-  const Tiling tiling(exposure.box());
-  Catalog catalog;
-  for (Index tile = 0; tile < tiling.count(); ++tile) {
-    for (const Eigen::Vector2d& position :
-         detect_in(exposure.read(tiling.with_margin(tile)), threshold, exposure.name())) {
-      if (!lies_on(tiling.core(tile), position)) continue;
-      catalog.selected.push_back(std::ssize(catalog.pixels));
-      catalog.pixels.push_back(position);
-      catalog.ids.push_back(std::ssize(catalog.pixels));
-    }
-  }
-  return catalog;
-}
-
-}  // namespace skysharp::survey
-
 #else
 
-skysharp::survey::Catalog skysharp::survey::detect(const Exposure& exposure, double /*threshold*/) {
-  throw InputError(exposure.name(),
+Positions detect_in(const Tile& /*tile*/, double /*threshold*/, const std::string& name) {
+  throw InputError(name,
                    "needs --catalog: this skysharp was built without the SEP library, "
                    "so it cannot detect objects");
 }
 
 #endif
+
+}  // namespace
+
+Detector::Detector(const FieldSettings& settings)
+    : exposure_(std::make_shared<Exposure>(settings)), threshold_(settings.detect_threshold) {}
+
+Index Detector::tiles() const { return Tiling(exposure_->box()).count(); }
+
+Positions Detector::detect(Index tile) const {
+  stop_if_overdue();
+  const Tiling tiling(exposure_->box());
+  Positions found =
+      detect_in(exposure_->read(tiling.with_margin(tile)), threshold_, exposure_->name());
+  std::erase_if(found, [&](const Eigen::Vector2d& at) { return !lies_on(tiling.core(tile), at); });
+  return found;
+}
+
+}  // namespace skysharp::survey

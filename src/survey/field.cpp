@@ -5,42 +5,43 @@
 namespace skysharp::survey {
 namespace {
 
-/// Small enough that a few hundred stamps keep several ranks busy to the end.
-constexpr std::int64_t kRunLength = 16;
-
 class UnreadableField final : public SequentialField {
  public:
-  explicit UnreadableField(Catalog catalog) : catalog_(std::move(catalog)) {}
+  explicit UnreadableField(std::shared_ptr<const Catalog> catalog) : catalog_(std::move(catalog)) {
+    for (std::int64_t row = 0; row < catalog_->rows(); ++row) {
+      if (catalog_->selected[row]) rows_.push_back(row);
+    }
+  }
 
   Cutter read(std::size_t /*unit*/) override {
     return [](const Entry&) { return Cutout{.flags = bit(Flag::unreadable)}; };
   }
+  [[nodiscard]] std::span<const CatalogColumn> copied_columns() const override {
+    return catalog_->copied;
+  }
 
  private:
-  [[nodiscard]] std::int64_t size() const override { return std::ssize(catalog_.selected); }
-  [[nodiscard]] Entry entry(std::int64_t row) const override { return catalog_.entry(row, {}); }
+  [[nodiscard]] std::int64_t size() const override { return std::ssize(rows_); }
+  [[nodiscard]] Entry entry(std::int64_t row) const override {
+    return catalog_->entry(row, rows_[row], catalog_->pixel(rows_[row], {}), {});
+  }
 
-  Catalog catalog_;
+  std::shared_ptr<const Catalog> catalog_;
+  std::vector<std::int64_t> rows_;
 };
 
 }  // namespace
 
-std::vector<std::int64_t> SequentialField::unit_sizes() const {
-  std::vector<std::int64_t> sizes(size() / kRunLength, kRunLength);
-  if (size() % kRunLength != 0) sizes.push_back(size() % kRunLength);
-  return sizes;
-}
-
 std::vector<Entry> SequentialField::entries(std::size_t unit) const {
-  const auto first = static_cast<std::int64_t>(unit) * kRunLength;
+  const Partition runs = partition();
   std::vector<Entry> run;
-  for (std::int64_t row = first; row < std::min(first + kRunLength, size()); ++row)
+  for (std::int64_t row = runs.start(unit); row < runs.start(unit + 1); ++row)
     run.push_back(entry(row));
   return run;
 }
 
-std::unique_ptr<Field> open_field(const FieldSettings& settings) {
-  if (!settings.fault.empty()) throw InputError(settings.fault);
+std::unique_ptr<Field> open_field(const FieldSettings& settings,
+                                  std::optional<Positions> detected) {
   const std::array sources{settings.image, settings.stamps, settings.meds};
   if (std::ranges::count(sources, Path()) != 2) {
     throw InputError("run needs exactly one of --image, --stamps and --meds");
@@ -49,7 +50,9 @@ std::unique_ptr<Field> open_field(const FieldSettings& settings) {
     throw InputError(settings.pixels(), "needs --psf");
   if (!settings.noise_stamps.empty() && (settings.stamps.empty() || !settings.for_shear))
     throw InputError(settings.noise_stamps, "--noise-stamps needs --stamps and --shear");
-  if (!settings.image.empty()) return open_image_field(settings);
+  if (!settings.copy_columns.empty() && settings.catalog.empty())
+    throw InputError(settings.pixels(), "has no --catalog to copy columns from");
+  if (!settings.image.empty()) return open_image_field(settings, std::move(detected));
 
   FieldSettings given = settings;
   FieldSettings defaults;
@@ -65,11 +68,11 @@ std::unique_ptr<Field> open_field(const FieldSettings& settings) {
 }
 
 std::unique_ptr<Field> open_unreadable_field(const FieldSettings& settings) {
+  const auto none = std::make_shared<Catalog>();
   try {
-    return std::make_unique<UnreadableField>(settings.clip_catalog ? Catalog()
-                                                                   : read_catalog(settings));
+    return std::make_unique<UnreadableField>(settings.clip_catalog ? none : open_catalog(settings));
   } catch (const InputError&) {
-    return std::make_unique<UnreadableField>(Catalog());
+    return std::make_unique<UnreadableField>(none);
   }
 }
 

@@ -6,14 +6,15 @@
 
 namespace skysharp::survey {
 
-std::unique_ptr<Field> open_image_field(const FieldSettings& settings);
+std::unique_ptr<Field> open_image_field(const FieldSettings& settings,
+                                        std::optional<Positions> detected);
 std::unique_ptr<Field> open_stamp_cube(const FieldSettings& settings);
 std::unique_ptr<Field> open_meds(const FieldSettings& settings);
 
 /// A field whose units are runs of consecutive rows.
 class SequentialField : public Field {
  public:
-  [[nodiscard]] std::vector<std::int64_t> unit_sizes() const final;
+  [[nodiscard]] Partition partition() const final { return {size()}; }
   [[nodiscard]] std::vector<Entry> entries(std::size_t unit) const final;
 
  protected:

@@ -46,13 +46,12 @@ GalaxyLibrary::GalaxyLibrary(const Path& catalog) {
 }
 
 Image GalaxyLibrary::read_image(const io::Location& location) const {
-  // CFITSIO holds a gzipped file whole in memory.
+  // A gzipped file is held whole in memory.
   const std::size_t most_open = io::has_extension(location.file, ".gz") ? 4 : 256;
   if (open_files_.size() >= most_open && !open_files_.contains(location.file)) open_files_.clear();
-  const auto [file, opened] =
-      open_files_.try_emplace(location.file, location, io::FitsHdu::Kind::image);
-  if (!opened) file->second.move_to(location, io::FitsHdu::Kind::image);
-  return io::cube_in(file->second).read(0);
+  const io::FitsHdu hdu(location, io::FitsHdu::Kind::image);
+  open_files_.emplace(location.file, hdu);
+  return io::cube_in(hdu).read(0);
 }
 
 GalaxyLibrary::Galaxy GalaxyLibrary::read(std::size_t row) const {

@@ -18,8 +18,6 @@
 namespace skysharp::survey {
 namespace {
 
-using Positions = std::vector<Eigen::Vector2d>;
-
 /// Row i holds the weights of the samples around pixel i.
 Eigen::MatrixXf lanczos_matrix(Index samples, double step) {
   const auto sinc = [](double x) {

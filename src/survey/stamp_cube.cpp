@@ -57,6 +57,10 @@ class StampCube final : public SequentialField {
                        fmt::format("has stamps of {} x {} pixels, and the smallest is {}",
                                    stamps_.cols, stamps_.rows, kSmallestStamp));
     }
+    if (stamps_.planes > kMostStamps) {
+      throw InputError(stamps_.name, fmt::format("has {} stamps, and the limit for one cube is {}",
+                                                 stamps_.planes, kMostStamps));
+    }
     if (psfs_.planes != 1 && psfs_.planes != stamps_.planes) {
       throw InputError(psfs_.name, fmt::format("has {} PSFs, and {} has {} stamps", psfs_.planes,
                                                stamps_.name, stamps_.planes));

@@ -1,7 +1,5 @@
 // Times a rank's requests for units, while rank 0 does nothing but answer. Run it on two ranks.
 
-#include <numeric>
-
 #include <fmt/format.h>
 
 #include "skysharp/core/stopwatch.hpp"
@@ -12,8 +10,7 @@ int main() {
   constexpr int kUnits = 200'000;
   const parallel::World world;
   if (world.size() < 2) return 2;
-  std::vector<parallel::Run> runs(1, parallel::Run(kUnits));
-  std::iota(runs[0].begin(), runs[0].end(), 0);
+  const std::vector<parallel::Run> runs{{0, kUnits}};
   parallel::WorkQueue queue(world, runs);
   const Stopwatch watch;
   int taken = 0;

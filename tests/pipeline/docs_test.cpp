@@ -16,7 +16,8 @@ TEST(Docs, NameEveryColumnAndFlag) {
   const auto expect_named = [&](const std::string& name) {
     EXPECT_NE(text.find("`" + name + "`"), std::string::npos) << name;
   };
-  for (const pipeline::Column& column : pipeline::columns()) expect_named(column.name);
+  const Schema schema = pipeline::schema_of_rows();
+  for (const Column& column : schema.columns()) expect_named(column.name);
   for (const FlagMeaning& flag : kFlagMeanings) expect_named(flag.name);
 }
 

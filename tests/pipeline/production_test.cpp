@@ -15,11 +15,6 @@ namespace {
 
 using ::testing::ElementsAre;
 
-/// Runs with one of the settings of preloaded/faults.cpp.
-Finished with_fault(const std::string& fault, const std::string& arguments, int ranks = 0) {
-  return shell(command_line(arguments, ranks, "env LD_PRELOAD='" SKYSHARP_FAULTS "' " + fault));
-}
-
 void flip_byte(const Path& path, std::int64_t offset) {
   std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
   const int byte = file.seekg(offset).get();
@@ -93,11 +88,13 @@ TEST_F(Production, AUnitThatCrashesTwiceIsSetAside) {
   EXPECT_GT(with_fault(fault, run_).status, 128);
   EXPECT_NE(with_fault(fault, run_, 2).status, 0);
   const Finished third = with_fault(fault, run_);
-  ASSERT_EQ(third.status, 0) << third.output;
+  expect_failure(third, "observed.fits: a unit of its objects crashed two jobs");
   EXPECT_THAT(third.output, HasSubstr("16 crashed"));
   std::vector expected = Results("clean.h5").column<Flags>("flags");
   std::fill_n(expected.begin() + 16, 16, bit(Flag::crashed));
   EXPECT_EQ(Results("out.h5").column<Flags>("flags"), expected);
+  succeed(run_);
+  expect_same_as_clean();
 }
 
 TEST_F(Production, TooManyFailuresStopTheRun) {
@@ -107,7 +104,9 @@ TEST_F(Production, TooManyFailuresStopTheRun) {
   const Finished stopped = skysharp(run, 2);
   EXPECT_EQ(stopped.status, 1);
   EXPECT_THAT(stopped.output, HasSubstr("--max-failure-rate"));
-  EXPECT_THAT(succeed(run + " --max-failure-rate 1"), HasSubstr("Resuming after"));
+  const Finished resumed = skysharp(run + " --max-failure-rate 1");
+  EXPECT_THAT(resumed.output, HasSubstr("Resuming after"));
+  expect_failure(resumed, "nothing was restored: 2000 of its 2000 objects are no_noise");
 }
 
 TEST_F(Production, VerifyCatchesAFlippedByteAnywhere) {
@@ -188,7 +187,7 @@ TEST_F(Parts, MergeToWhatOneJobGives) {
 }
 
 TEST(Dispatcher, KeepsRanksOnTheirOwnRunsUntilOthersNeedHelp) {
-  const std::vector<parallel::Run> runs{{0, 1, 2, 3, 4}, {5}, {6, 7}};
+  const std::vector<parallel::Run> runs{{0, 5}, {5, 6}, {6, 8}};
   parallel::Dispatcher dispatcher(runs, 2);
   std::vector<std::int64_t> given;
   for (const int rank : {0, 1, 1, 0, 1, 1, 0, 1, 0})

@@ -165,7 +165,7 @@ TEST_F(Finding, TheReportDoesWithoutInputsStampsOrObjects) {
   EXPECT_EQ(pictures("--gallery 1", "Wrote"), 3 * 2);
   EXPECT_THAT(skysharp("export out.h5 --output a.png --stamps restored").output,
               HasSubstr("has no stamps"));
-  run("--select 'x < 0'");
+  run("--select 'x < 0' --accept-gaps");
   EXPECT_EQ(pictures("", "Wrote"), 0);
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "pipeline/unit_reader.hpp"
 #include "skysharp/core/flags.hpp"
+#include "skysharp/io/claim.hpp"
 #include "skysharp/io/cube.hpp"
 #include "skysharp/io/files.hpp"
 #include "skysharp/io/table.hpp"
@@ -56,7 +56,7 @@ TEST_F(SimulatedField, RanksThreadsAndCheckpointsChangeNothing) {
 
 TEST_F(SimulatedField, WorksWithMoreRanksThanObjectsAndWithNone) {
   EXPECT_EQ(digest("--select 'NUMBER <= 2'", 4), digest("--select 'NUMBER <= 2'"));
-  succeed("run run.toml --output none.h5 --select 'NUMBER < 0'", 2);
+  succeed("run run.toml --output none.h5 --select 'NUMBER < 0' --accept-gaps", 2);
   EXPECT_TRUE(Results("none.h5").column("id").empty());
 }
 
@@ -68,7 +68,7 @@ TEST_F(SimulatedField, StopsAndResumesOnOtherRanks) {
   EXPECT_EQ(changed.status, 2);
   EXPECT_THAT(changed.output, HasSubstr("a different stamp-size"));
   {
-    const io::FileLock other_job("out.h5.partial/lock", "out.h5");
+    const io::Claim other_job("out.h5", /*overwrite=*/false);
     EXPECT_THAT(skysharp(run).output, HasSubstr("out.h5: another job is writing it"));
   }
   EXPECT_THAT(succeed(run, 2), HasSubstr("Resuming after"));
@@ -169,25 +169,6 @@ TEST_F(SimulatedField, SimulationAndTrainingNeverReplaceTheirPsfs) {
   expect_refusal("train --psf psf.fits --output psf.fits --overwrite",
                  "psf.fits: is also an input");
   EXPECT_EQ(io::read_all("psf.fits"), bytes);
-}
-
-TEST_F(SimulatedField, ACatalogueThatChangesAfterPlanningIsRefused) {
-  pipeline::Plan plan;
-  survey::FieldSettings& field = plan.fields.emplace_back().settings;
-  plan.fields[0].objects = 2;
-  field.image = "image.fits";
-  field.psf = "field.psf";
-  field.catalog = "objects.csv";
-  plan.units = {{.field = 0, .number = 0, .objects = 2, .position = 0}};
-  const auto read = [&](const std::string& catalog) {
-    io::write_all(field.catalog, catalog);
-    pipeline::FieldCache cache;
-    return refusal([&] { pipeline::read_unit(plan, cache, 0, /*set_aside=*/false); });
-  };
-  EXPECT_EQ(read("x,y\n20,20\n40,40\n"), "");
-  EXPECT_THAT(read("x,y\n20,20\n40,40\n60,60\n"), HasSubstr("objects.csv: has changed"));
-  EXPECT_THAT(read("x,y\n-9,-9\n-8,-8\n60,60\n"), HasSubstr("objects.csv: has changed"));
-  EXPECT_THAT(read("x,y\n"), HasSubstr("objects.csv: has changed"));
 }
 
 using RealField = InFolder;

@@ -2,13 +2,19 @@
 //   KILL_AT=n   SIGKILL before the n-th write, sync or rename, counted in each process
 //   FULL_AT=n   every write from the n-th on finds the disk full, except of a file's first block
 //   CRASH_AT=n  reading FITS pixels from the n-th on is a segmentation fault
+//   ON_READ=c   before each read of FITS pixels, runs the shell command c with their count as $1
+//   ON_RENAME=c after each rename, runs c with the new name as $1
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <string>
 
 #include <dlfcn.h>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 namespace {
@@ -26,6 +32,17 @@ Function* original(Function* /*replacement*/, const char* name) {
 void count_step() {
   static std::atomic<long> steps = 0;
   if (++steps == setting("KILL_AT")) std::raise(SIGKILL);
+}
+
+void run_hook(const char* name, const std::string& argument) {
+  const char* command = std::getenv(name);
+  if (command == nullptr) return;
+  const std::array<const char*, 6> words{"sh", "-c", command, "sh", argument.c_str(), nullptr};
+  const std::array<const char*, 2> environment{"PATH=/usr/bin:/bin", nullptr};
+  pid_t child = 0;
+  posix_spawn(&child, "/bin/sh", nullptr, nullptr, const_cast<char**>(words.data()),
+              const_cast<char**>(environment.data()));
+  waitpid(child, nullptr, 0);
 }
 
 }  // namespace
@@ -55,12 +72,16 @@ int fsync(int file) {
 
 int rename(const char* from, const char* to) noexcept {
   count_step();
-  return original(rename, "rename")(from, to);
+  const int status = original(rename, "rename")(from, to);
+  run_hook("ON_RENAME", to);
+  return status;
 }
 
 /// CFITSIO's fits_read_img.
 int ffgpv(void* file, int type, long long first, long long count, void* null, void* pixels,
           int* any_null, int* status) {
+  static long reads = 0;
+  run_hook("ON_READ", std::to_string(++reads));
   if (first == setting("CRASH_AT")) std::raise(SIGSEGV);
   return original(ffgpv, "ffgpv")(file, type, first, count, null, pixels, any_null, status);
 }

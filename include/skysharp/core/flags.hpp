@@ -34,6 +34,9 @@ constexpr Flags bit(Flag flag) { return Flags{1} << static_cast<unsigned>(flag);
 /// The flags of an object that has no stamp and no measurements.
 inline constexpr Flags kNotRestored = bit(Flag::edge) - 1;
 
+/// The flags of an object that a later job may yet restore.
+inline constexpr Flags kGaps = bit(Flag::unreadable) | bit(Flag::crashed);
+
 /// The flags that count towards a run's rate of failures.
 inline constexpr Flags kFailures =
     bit(Flag::no_data) | bit(Flag::bad_psf) | bit(Flag::no_noise) | bit(Flag::failed);

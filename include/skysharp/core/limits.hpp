@@ -13,6 +13,8 @@ inline constexpr std::int64_t kSmallestStamp = 8;
 inline constexpr std::int64_t kLargestWindow = 256;
 /// The side of an image, in pixels.
 inline constexpr std::int64_t kLargestImage = 1'000'000;
+/// The stamps of one cube.
+inline constexpr std::int64_t kMostStamps = 1'000'000'000;
 /// The pixels of all the images in one PSF model.
 inline constexpr std::int64_t kLargestPsfModel = 100'000'000;
 /// Of a text catalogue.

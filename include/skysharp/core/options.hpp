@@ -50,9 +50,11 @@ struct Option {
 
 using Options = std::vector<Option>;
 
-/// The options that every command has.
+/// The options that several commands have.
 Option overwrite_option(bool& overwrite);
 Option threads_option(std::int64_t& threads);
+Option time_limit_option(double& seconds);
+Option accept_gaps_option(bool& accept);
 /// Files that the command line lists with no option's name before them. At least one is needed.
 Option inputs_option(std::vector<Path>& inputs, const std::string& help);
 
@@ -79,12 +81,13 @@ std::string to_toml(const Options& options);
 struct Fingerprint {
   std::map<std::string, std::string> facts;
 
-  /// Holds the options that shape the result.
+  Fingerprint() = default;
+  /// Holds the program's version, and the options that shape the result.
   explicit Fingerprint(const Options& options);
   /// The reverse of `text`.
   static Fingerprint parse(const std::string& text);
   [[nodiscard]] std::string text() const;
-  /// The names of the facts that differ; empty if none does.
+  /// The names of the facts that differ, or of the version alone if that does; empty if none does.
   [[nodiscard]] std::string differences(const Fingerprint& other) const;
   /// Throws an InputError about `file` that names what differs from an earlier `text()`.
   void require_same(const std::string& earlier, const Path& file) const;

@@ -14,6 +14,8 @@ namespace skysharp::io {
 /// Whether the file starts as FITS or gzip does.
 bool is_fits(const Path& file);
 
+class FitsFile;
+
 /// One HDU of a FITS file. Every failure is an InputError that names it. Not for use by threads.
 class FitsHdu {
  public:
@@ -25,9 +27,6 @@ class FitsHdu {
   /// If the location names no extension, the file must have just one of that kind, or an image in
   /// its primary HDU.
   FitsHdu(const Location& location, Kind kind);
-  /// Becomes another HDU of the same file, which spares reading all the headers before it again.
-  /// Copies of this one may no longer be used.
-  void move_to(const Location& location, Kind kind);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::optional<double> number(const std::string& keyword) const;
@@ -67,10 +66,26 @@ class FitsHdu {
   [[nodiscard]] std::vector<std::string> read_texts(std::size_t column) const;
 
  private:
-  struct File;
-  void check_length() const;
+  /// Calls a function of CFITSIO on this HDU.
+  template <class Function, class... Arguments>
+  void call(const char* action, Function function, Arguments... arguments) const;
+  /// The same for one that reads its data.
+  template <class Function, class... Arguments>
+  void read(const char* action, Function function, Arguments... arguments) const;
+  void check_data() const;
+  /// Before the pixels from `first` to `last` are read.
+  void check_tiles(std::int64_t first, std::int64_t last) const;
+  template <class Value>
+  [[nodiscard]] Value undefined() const;
+  template <class Value>
+  void read_run(std::int64_t first, std::int64_t count, Value* pixels) const;
+  template <class Value>
+  void read_subset(std::int64_t plane, const Box& box, Value* pixels) const;
 
-  std::shared_ptr<File> file_;
+  std::shared_ptr<FitsFile> file_;
+  int number_ = 0;
+  bool compressed_ = false;
+  std::shared_ptr<std::vector<bool>> checked_tiles_ = std::make_shared<std::vector<bool>>();
   std::string name_;
   std::optional<std::int64_t> plane_;
 };

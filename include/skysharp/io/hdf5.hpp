@@ -3,35 +3,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "skysharp/io/files.hpp"
+#include "skysharp/core/table.hpp"
+#include "skysharp/io/checksum.hpp"
+#include "skysharp/io/descriptor.hpp"
 
 namespace skysharp::io {
-
-enum class Type : std::uint8_t { byte, int32, uint32, int64, float32, float64 };
-
-template <class Value>
-constexpr Type type_of() {
-  if constexpr (std::is_same_v<Value, std::byte>)
-    return Type::byte;
-  else if constexpr (std::is_same_v<Value, std::int32_t>)
-    return Type::int32;
-  else if constexpr (std::is_same_v<Value, std::uint32_t>)
-    return Type::uint32;
-  else if constexpr (std::is_same_v<Value, std::int64_t>)
-    return Type::int64;
-  else if constexpr (std::is_same_v<Value, float>)
-    return Type::float32;
-  else {
-    static_assert(std::is_same_v<Value, double>);
-    return Type::float64;
-  }
-}
-
-std::size_t size_of(Type type);
 
 /// Call it before MPI starts, so that HDF5 never tidies up at exit: that crashes once a full disk
 /// has kept a file from closing.
@@ -58,11 +39,15 @@ class Hdf5File {
   void create(const std::string& name, Type type, const std::vector<std::int64_t>& shape);
   struct Source {
     std::string file;  ///< relative to this one
+    std::string dataset;
     std::int64_t rows;
   };
-  /// Makes the float datasets of this name in other files read as one. A missing one reads as NaN.
+  /// Makes float datasets in other files read as one. A missing one reads as NaN.
   void create_virtual(const std::string& name, const std::vector<std::int64_t>& shape,
                       const std::vector<Source>& sources);
+
+  /// Gives a dataset a second name, in a group that exists.
+  void link(const std::string& name, const std::string& second_name);
 
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] bool has(const std::string& name) const;
@@ -87,15 +72,24 @@ class Hdf5File {
     write_rows(name, type_of<Value>(), 0, std::ssize(values), values.data());
   }
   template <class Value>
-  [[nodiscard]] std::vector<Value> get(const std::string& name) {
-    std::vector<Value> values(length(name));
-    read_rows(name, type_of<Value>(), 0, std::ssize(values), values.data());
+  [[nodiscard]] std::vector<Value> get(const std::string& name, std::int64_t first,
+                                       std::int64_t count) {
+    std::vector<Value> values(count);
+    read_rows(name, type_of<Value>(), first, count, values.data());
     return values;
+  }
+  template <class Value>
+  [[nodiscard]] std::vector<Value> get(const std::string& name) {
+    return get<Value>(name, 0, length(name));
   }
 
   /// Text is UTF-8 of fixed length. `put_text` makes a scalar dataset.
   void put_text(const std::string& name, const std::string& text);
-  void put_texts(const std::string& name, const std::vector<std::string>& texts);
+  /// `room` is the least length to allow for.
+  void put_texts(const std::string& name, const std::vector<std::string>& texts,
+                 std::size_t room = 1);
+  /// Changes no metadata. A text that is too long loses its start.
+  void rewrite_texts(const std::string& name, const std::vector<std::string>& texts);
   [[nodiscard]] std::string get_text(const std::string& name);
   [[nodiscard]] std::vector<std::string> get_texts(const std::string& name);
 
@@ -115,10 +109,10 @@ class Hdf5File {
 
   template <class Status>
   Status check(Status status, const std::string& action) const;
+  [[nodiscard]] std::uintmax_t bytes() const;
   Id dataset(const std::string& name);
   Id create_dataset(const std::string& name, Id type, Id space, Id layout = -1);
   Id open_attribute(const std::string& object, const std::string& name) const;
-  void write_strings(const std::string& name, const std::vector<std::string>& texts, Id space);
   void write_attribute(const std::string& object, const std::string& name, Id type,
                        const void* value);
   template <class Transfer>
@@ -127,6 +121,7 @@ class Hdf5File {
 
   Path path_;
   Mode mode_;
+  std::optional<Descriptor> shared_;
   Id file_ = -1;
   std::map<std::string, Id> datasets_;
 };

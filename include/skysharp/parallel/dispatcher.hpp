@@ -7,8 +7,13 @@
 
 namespace skysharp::parallel {
 
-/// Units that are cheaper for one rank than for several, such as those of one field.
-using Run = std::vector<std::int64_t>;
+/// Consecutive units that are cheaper for one rank than for several, such as those of one field.
+struct Run {
+  std::int64_t first;
+  std::int64_t end;
+
+  [[nodiscard]] std::size_t size() const { return end - first; }
+};
 
 /// Decides which unit a rank gets next. Each keeps to a run of its own, in order, and when none is
 /// left it helps with the one that has most left for each rank on it.

@@ -2,16 +2,19 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
+#include <thread>
 
 #include "skysharp/parallel/dispatcher.hpp"
 #include "skysharp/parallel/world.hpp"
 
 namespace skysharp::parallel {
 
-/// One round of handing out units on demand. Rank 0 works too, and serves the others between its
-/// own objects. Every rank makes one, takes units until there are none, and calls `finish`.
+/// One round of handing out units on demand. Rank 0 works too: it serves the others between its
+/// own objects, and a second thread does so while it reads. Every rank makes one, takes units until
+/// there are none, and calls `finish`.
 class WorkQueue {
  public:
   /// Only rank 0 reads `runs`, which must outlive the queue.
@@ -23,6 +26,8 @@ class WorkQueue {
   std::optional<std::int64_t> next();
   /// Answers waiting requests. Rank 0 must call it often; on other ranks it does nothing.
   void serve();
+  /// Runs a step that may be slow and that makes no MPI call, while the others are still served.
+  void unattended(const std::function<void()>& step);
   /// Ends the round for all ranks, once they finish the units that they hold.
   void close();
   /// Returns when no more messages are due. A unit that was prefetched and not taken is dropped.
@@ -53,6 +58,15 @@ class WorkQueue {
   bool closed_ = false;
   bool asked_ = false;
   bool dismissed_ = false;
+
+  std::mutex serving_;  ///< the main thread holds it, except in `unattended`
+  std::unique_lock<std::mutex> attending_{serving_};
+  std::jthread deputy_;
 };
+
+/// Hands out the tasks of `runs` on demand, and returns when all are done. A task makes no MPI
+/// call. If one throws, the rest are dropped and all ranks throw, as in World::together.
+void share_out(const World& world, std::span<const Run> runs,
+               const std::function<void(std::int64_t task)>& task);
 
 }  // namespace skysharp::parallel

@@ -39,7 +39,7 @@ class World {
   void warn_of_waste(int threads) const;
 
   /// Runs `action` on each rank. If it throws on any, all throw the first rank's error as a
-  /// SharedError. The action itself must not communicate.
+  /// SharedError, or Stopped if there is no other. The action itself must not communicate.
   void together(const std::function<void()>& action) const;
   /// The same, with `action` run on rank 0 alone.
   void on_root(const std::function<void()>& action) const;
@@ -53,9 +53,11 @@ class World {
   template <class Value>
   [[nodiscard]] std::vector<Value> join(const std::vector<Value>& mine) const {
     static_assert(std::is_trivially_copyable_v<Value>);
-    const std::vector<std::byte> bytes = join_bytes(std::as_bytes(std::span(mine)));
-    std::vector<Value> all(bytes.size() / sizeof(Value));
-    std::ranges::copy(bytes, reinterpret_cast<std::byte*>(all.data()));
+    std::vector<Value> all;
+    join_bytes(std::as_bytes(std::span(mine)), [&](std::size_t bytes) {
+      all.resize(bytes / sizeof(Value));
+      return reinterpret_cast<std::byte*>(all.data());
+    });
     return all;
   }
 
@@ -65,7 +67,8 @@ class World {
   [[noreturn]] static void abort(int status);
 
  private:
-  [[nodiscard]] std::vector<std::byte> join_bytes(std::span<const std::byte> mine) const;
+  void join_bytes(std::span<const std::byte> mine,
+                  const std::function<std::byte*(std::size_t bytes)>& allocate) const;
 
   int rank_ = 0;
   int size_ = 1;

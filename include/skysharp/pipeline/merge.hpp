@@ -9,12 +9,13 @@ namespace skysharp::pipeline {
 struct MergeSettings {
   std::vector<Path> inputs;
   Path output;
+  bool accept_gaps = false;
   bool overwrite = false;
 
   Options options();
 };
 
-/// Joins all the parts of a survey. The tables are copied, and the stamps stay in the parts.
+/// Joins all the parts of a survey. The tables are copied, and so are the stamps of very many.
 Outcome merge(const parallel::World& world, const MergeSettings& settings);
 
 }  // namespace skysharp::pipeline

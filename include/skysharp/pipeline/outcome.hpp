@@ -7,8 +7,4 @@ namespace skysharp::pipeline {
 /// How a command ended, as its exit status.
 enum class Outcome : std::uint8_t { complete = 0, failed = 1, bad_input = 2, stopped = 75 };
 
-/// From now on, SIGUSR1 and SIGTERM ask for an orderly stop instead of ending the process.
-void listen_for_stop_signals();
-bool stop_requested();
-
 }  // namespace skysharp::pipeline

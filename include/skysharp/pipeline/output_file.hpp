@@ -13,16 +13,16 @@ class OutputFile : public io::Hdf5File {
   /// Rows to read at once, so that a survey's table need not fit in memory.
   static constexpr std::int64_t kBatch = 1 << 18;
 
-  explicit OutputFile(const Path& path);
+  /// Whether to make sure that a merged output's parts are those that it was merged from.
+  enum class Parts : std::uint8_t { checked, unchecked };
+  explicit OutputFile(const Path& path, Parts parts = Parts::checked);
 
   [[nodiscard]] std::int64_t objects() const { return objects_; }
   /// `count` rows of a column, converted to Value.
   template <class Value>
   [[nodiscard]] std::vector<Value> column(const std::string& name, std::int64_t first,
                                           std::int64_t count) {
-    std::vector<Value> values(count);
-    read_rows("objects/" + name, io::type_of<Value>(), first, count, values.data());
-    return values;
+    return get<Value>("objects/" + name, first, count);
   }
   template <class Value = double>
   [[nodiscard]] std::vector<Value> column(const std::string& name) {
@@ -41,21 +41,25 @@ class OutputFile : public io::Hdf5File {
 
   /// The columns of /fields that hold text, by name.
   [[nodiscard]] std::map<std::string, std::vector<std::string>> field_texts();
+  /// Each field's image, cube or MEDS file.
+  [[nodiscard]] std::vector<std::string> field_names();
 
   /// Empty if no stamps were saved.
   [[nodiscard]] const Box& stamp_size() const { return stamp_; }
   [[nodiscard]] Image stamp(std::int64_t row);
-  /// The files that hold a merged output's stamps.
+  /// The files that an output was merged from.
   [[nodiscard]] std::vector<Path> parts();
-  /// Throws if one of those is missing, since its stamps would silently read as NaN.
-  void require_parts();
-  /// The same, and throws if no stamps were saved.
-  void require_stamps();
+  /// Throws if no stamps were saved.
+  void require_stamps() const;
 
+  /// The checksum that was stored with it.
+  [[nodiscard]] std::int64_t seal();
   /// Throws unless everything but the stamps is as it was written.
   void require_seal();
 
  private:
+  void check_parts();
+
   std::int64_t objects_ = 0;
   Box stamp_;
 };

@@ -11,6 +11,7 @@ struct ReportSettings {
   Path output;
   std::int64_t gallery = 6;
   Path folder;
+  bool accept_gaps = false;
   bool overwrite = false;
 
   Options options();

@@ -15,6 +15,7 @@ struct RestoreSettings {
   extended::Settings method;
   std::int64_t snapshots = 0;
   std::int64_t threads = 0;
+  double time_limit = 0;
   bool overwrite = false;
 
   Options options();

@@ -35,12 +35,15 @@ struct RunSettings {
   double checkpoint_interval = 300;
   double time_limit = 0;
   double max_failure_rate = 0.5;
+  bool accept_gaps = false;
   bool dry_run = false;
   bool overwrite = false;
 
   Options options();
   /// Throws InputError if an option was set that the method does not take.
   void check_method_options() const;
+  /// Throws InputError for a name that the output cannot have.
+  void check_copied_columns() const;
   [[nodiscard]] methods::LambdaChoice lambda_choice() const;
 };
 

@@ -29,6 +29,7 @@ struct TrainSettings {
   SourceSettings sources;
   std::int64_t seed = 1;
   std::int64_t threads = 0;
+  double time_limit = 0;
   bool overwrite = false;
 
   Options options();

@@ -8,6 +8,7 @@ namespace skysharp::pipeline {
 
 struct VerifySettings {
   std::vector<Path> inputs;
+  bool accept_gaps = false;
 
   Options options();
 };

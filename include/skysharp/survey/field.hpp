@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "skysharp/core/flags.hpp"
 #include "skysharp/core/observation.hpp"
+#include "skysharp/survey/partition.hpp"
 #include "skysharp/survey/settings.hpp"
 
 namespace skysharp::survey {
@@ -55,6 +59,9 @@ struct Cutout {
   double neighbour_light = 0;  ///< the fraction of the light on the object that was not its own
 };
 
+/// A catalogue's column, for all of its rows: exact if it is written as whole numbers.
+using CatalogColumn = std::variant<std::vector<std::int64_t>, std::vector<double>>;
+
 /// A set of objects, in units that are fixed by the input alone. Only the function that `read`
 /// returns may be used by threads.
 class Field {
@@ -66,21 +73,28 @@ class Field {
   Field& operator=(const Field&) = delete;
   virtual ~Field() = default;
 
-  [[nodiscard]] virtual std::vector<std::int64_t> unit_sizes() const = 0;
+  [[nodiscard]] virtual Partition partition() const = 0;
   /// In ascending order of row.
   [[nodiscard]] virtual std::vector<Entry> entries(std::size_t unit) const = 0;
   /// Reads all that the unit's objects need. The result does not depend on the field staying open.
   virtual Cutter read(std::size_t unit) = 0;
 
+  /// The columns that the settings' `copy_columns` name.
+  [[nodiscard]] virtual std::span<const CatalogColumn> copied_columns() const { return {}; }
   /// The size of ready-cut stamps, and otherwise empty.
   [[nodiscard]] virtual Box stamp() const { return {}; }
-  /// Throws InputError if the inputs contradict each other, and returns lesser doubts. It may read
-  /// pixels, so it is called once for a field and not once by each rank.
+  /// Throws InputError if the inputs contradict each other, and returns lesser doubts. It reads
+  /// pixels, which opening a field does not.
   virtual std::vector<std::string> check() { return {}; }
 };
 
-/// Throws InputError.
-std::unique_ptr<Field> open_field(const FieldSettings& settings);
+/// The (x, y) of objects.
+using Positions = std::vector<Eigen::Vector2d>;
+
+/// An image without a catalogue has the objects that were `detected` in it, or else detects them
+/// now. Throws InputError.
+std::unique_ptr<Field> open_field(const FieldSettings& settings,
+                                  std::optional<Positions> detected = std::nullopt);
 
 /// What is left of a field that cannot be opened: its catalogue's objects, if those can be read.
 std::unique_ptr<Field> open_unreadable_field(const FieldSettings& settings);

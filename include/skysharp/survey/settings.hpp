@@ -41,8 +41,8 @@ struct FieldSettings {
   double psf_offset_x = 0;
   double psf_offset_y = 0;
 
-  /// Why the field is already known to be unreadable, if it is.
-  std::string fault;
+  // These two are options of the whole run.
+  std::vector<std::string> copy_columns;
   /// Whether cutouts are to hold what only shear needs.
   bool for_shear = false;
 
@@ -51,6 +51,7 @@ struct FieldSettings {
   [[nodiscard]] const Path& pixels() const;
   /// The file that decides which objects there are.
   [[nodiscard]] const Path& objects() const { return catalog.empty() ? pixels() : catalog; }
+  [[nodiscard]] bool needs_detection() const { return !image.empty() && catalog.empty(); }
   /// The members that hold a path, if it is not empty.
   [[nodiscard]] std::vector<Path*> paths();
   /// The files that those name, without their extensions and planes.

@@ -1,0 +1,18 @@
+// What a run and a dry run both do before the work.
+
+#pragma once
+
+#include "processor.hpp"
+#include "staging.hpp"
+
+namespace skysharp::pipeline {
+
+/// Throws InputError unless the output and the mosaic could be written, given `--overwrite`.
+void check_outputs(const RunSettings& settings, const std::vector<Path>& inputs);
+/// Throws the first field's error if the whole survey has no other.
+void require_some_field(const Plan& plan, const RunSettings& settings);
+/// Also tells the recipe the size of the stamps.
+Staging prepare_staging(const Plan& plan, const RunSettings& settings, Recipe& recipe);
+void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads);
+
+}  // namespace skysharp::pipeline
