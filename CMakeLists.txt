@@ -4,6 +4,10 @@ project(skysharp VERSION 0.2.0 LANGUAGES C CXX
 
 option(SKYSHARP_TESTS "Build the tests" ON)
 
+# Most of the compiler's time goes into the libraries' headers, so files are compiled in batches.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many; 0 is all of a layer")
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -13,7 +17,8 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fopenmp-simd)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fopenmp-simd
+  -fno-semantic-interposition)
 # GCC 12 sees a use after free in Eigen's resize, where there is none.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
 # GCC 15 does not see that Eigen has set an array's values.
@@ -24,6 +29,8 @@ endif()
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
 find_package(cereal REQUIRED)
+find_package(PNG REQUIRED)
+find_library(FFTW_MPI_LIBRARY fftw3f_mpi HINTS ${fftw_LIBRARY_DIRS} REQUIRED)
 # oneDNN's own package file asks for OpenCL's headers on Debian, which the CPU engine never needs.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)

@@ -21,7 +21,6 @@ dependencies:
   - mimalloc
   - libpng
   - zlib
-  - openssl
   - cereal
   - cli11
   - tomlplusplus

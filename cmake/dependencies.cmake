@@ -1,4 +1,4 @@
-# The libraries that skysharp's layers link to. The build and find_package(skysharp) both read this.
+# The libraries that the installed library links to. The build and find_package(skysharp) both read this.
 
 set(MPI_CXX_SKIP_MPICXX ON)
 set(HDF5_PREFER_PARALLEL ON)
@@ -12,12 +12,9 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(hwy REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(PNG REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
-find_library(FFTW_MPI_LIBRARY fftw3f_mpi HINTS ${fftw_LIBRARY_DIRS} REQUIRED)
 pkg_check_modules(wcslib REQUIRED IMPORTED_TARGET wcslib)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)

@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include "io/files.hpp"
+#include "io/fits_writer.hpp"
+#include "math/noise.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/io/files.hpp"
-#include "skysharp/io/fits_writer.hpp"
-#include "skysharp/math/noise.hpp"
 
 namespace skysharp::testing {
 
@@ -134,12 +134,12 @@ std::map<std::string, std::uint64_t> Results::digest() {
   std::map<std::string, std::uint64_t> hashes;
   for (const std::string& name : file_.members("objects")) {
     const std::vector values = column(name);
-    hashes[name] = io::checksum(std::as_bytes(std::span(values)));
+    hashes[name] = checksum(std::as_bytes(std::span(values)));
   }
   for (std::int64_t row = 0; row < file_.shape("stamps/restored")[0]; ++row) {
     const Image pixels = stamp(row);
     hashes["stamps"] =
-        io::checksum(std::as_bytes(std::span(pixels.data(), pixels.size())), hashes["stamps"]);
+        checksum(std::as_bytes(std::span(pixels.data(), pixels.size())), hashes["stamps"]);
   }
   return hashes;
 }

@@ -8,9 +8,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "core/options.hpp"
+#include "io/hdf5.hpp"
 #include "skysharp/core/image.hpp"
-#include "skysharp/core/options.hpp"
-#include "skysharp/io/hdf5.hpp"
 
 namespace skysharp::testing {
 

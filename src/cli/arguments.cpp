@@ -1,4 +1,4 @@
-#include "arguments.hpp"
+#include "cli/arguments.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -6,7 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "reference.hpp"
+#include "cli/reference.hpp"
 #include "skysharp/core/error.hpp"
 
 namespace skysharp::cli {

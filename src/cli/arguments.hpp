@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "skysharp/core/options.hpp"
-#include "skysharp/pipeline/outcome.hpp"
+#include "commands/outcome.hpp"
+#include "core/options.hpp"
 
 namespace skysharp::cli {
 
@@ -13,7 +13,7 @@ struct Command {
   std::string name;
   std::string summary;
   Options options;
-  std::function<pipeline::Outcome()> action;
+  std::function<commands::Outcome()> action;
   /// If set, it receives the TOML file's path, and the command reads its [[field]] tables.
   Path* survey = nullptr;
 };

@@ -1,22 +1,22 @@
-#include "commands.hpp"
+#include "cli/commands.hpp"
 
 #include <memory>
 
-#include "skysharp/pipeline/evaluate.hpp"
-#include "skysharp/pipeline/export.hpp"
-#include "skysharp/pipeline/merge.hpp"
-#include "skysharp/pipeline/report.hpp"
-#include "skysharp/pipeline/restore.hpp"
-#include "skysharp/pipeline/run.hpp"
-#include "skysharp/pipeline/scaling.hpp"
-#include "skysharp/pipeline/simulate.hpp"
-#include "skysharp/pipeline/train.hpp"
-#include "skysharp/pipeline/verify.hpp"
+#include "commands/evaluate/evaluate.hpp"
+#include "commands/export/export.hpp"
+#include "commands/merge.hpp"
+#include "commands/report/report.hpp"
+#include "commands/restore/restore.hpp"
+#include "commands/run/run.hpp"
+#include "commands/scaling.hpp"
+#include "commands/simulate/simulate.hpp"
+#include "commands/train/train.hpp"
+#include "commands/verify.hpp"
 
 namespace skysharp::cli {
 
 std::vector<Command> all_commands(const parallel::World& world) {
-  using namespace pipeline;
+  using namespace commands;
   const auto command = [&]<class Argument>(const char* name,
                                            Outcome (*action)(const parallel::World&, Argument),
                                            const char* summary) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "arguments.hpp"
-#include "skysharp/parallel/world.hpp"
+#include "cli/arguments.hpp"
+#include "parallel/world.hpp"
 
 namespace skysharp::cli {
 

@@ -1,4 +1,4 @@
-#include "reference.hpp"
+#include "cli/reference.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arguments.hpp"
+#include "cli/arguments.hpp"
 
 namespace skysharp::cli {
 

@@ -1,4 +1,4 @@
-#include "skysharp/core/options.hpp"
+#include "core/options.hpp"
 
 #include <algorithm>
 #include <set>
@@ -8,8 +8,8 @@
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
+#include "core/text.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
 
 namespace skysharp {
 namespace {

@@ -1,11 +1,11 @@
-#include "skysharp/core/stop.hpp"
+#include "core/stop.hpp"
 
 #include <atomic>
 #include <csignal>
 #include <initializer_list>
 #include <limits>
 
-#include "skysharp/core/stopwatch.hpp"
+#include "core/stopwatch.hpp"
 
 namespace skysharp {
 namespace {

@@ -1,4 +1,4 @@
-#include "skysharp/core/table.hpp"
+#include "core/table.hpp"
 
 #include <algorithm>
 #include <array>

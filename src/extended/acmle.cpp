@@ -1,5 +1,5 @@
-#include "multiscale.hpp"
-#include "skysharp/math/curvelet.hpp"
+#include "extended/multiscale.hpp"
+#include "math/curvelet.hpp"
 
 namespace skysharp::extended {
 namespace {
@@ -16,9 +16,9 @@ Image sample(const Image& image, const Curvelets::Wedge& wedge) {
   return image(positions(wedge.rows, image.rows()), positions(wedge.cols, image.cols()));
 }
 
-class CurveletSieve {
+class CurveletFilter {
  public:
-  explicit CurveletSieve(const Problem& problem)
+  explicit CurveletFilter(const Problem& problem)
       : grid_(problem.grid),
         criteria_(problem.settings),
         transform_(grid_.whole().rows, grid_.whole().cols, static_cast<int>(criteria_.masks.size()),
@@ -93,7 +93,7 @@ class CurveletSieve {
 }  // namespace
 
 Image restore_acmle(Problem& problem) {
-  return restore_multiscale(problem, CurveletSieve(problem));
+  return restore_multiscale(problem, CurveletFilter(problem));
 }
 
 }  // namespace skysharp::extended

@@ -1,4 +1,4 @@
-#include "recalibration.hpp"
+#include "extended/recalibration.hpp"
 
 namespace skysharp::extended {
 

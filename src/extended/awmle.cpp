@@ -1,5 +1,5 @@
-#include "multiscale.hpp"
-#include "skysharp/math/starlet.hpp"
+#include "extended/multiscale.hpp"
+#include "math/starlet.hpp"
 
 namespace skysharp::extended {
 namespace {
@@ -27,9 +27,9 @@ struct Peeler {
   Image spare;
 };
 
-class StarletSieve {
+class StarletFilter {
  public:
-  explicit StarletSieve(const Problem& problem)
+  explicit StarletFilter(const Problem& problem)
       : grid_(problem.grid),
         criteria_(problem.settings),
         product_(grid_.blank()),
@@ -103,6 +103,8 @@ class StarletSieve {
 
 }  // namespace
 
-Image restore_awmle(Problem& problem) { return restore_multiscale(problem, StarletSieve(problem)); }
+Image restore_awmle(Problem& problem) {
+  return restore_multiscale(problem, StarletFilter(problem));
+}
 
 }  // namespace skysharp::extended

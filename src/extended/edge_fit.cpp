@@ -1,10 +1,10 @@
-#include "edge_fit.hpp"
+#include "extended/edge_fit.hpp"
 
 #include <map>
 #include <utility>
 
-#include "skysharp/core/random.hpp"
-#include "skysharp/math/descent.hpp"
+#include "core/random.hpp"
+#include "math/fista.hpp"
 
 namespace skysharp::extended {
 namespace {
@@ -56,16 +56,17 @@ void EdgeFit::descend(Index steps) {
   grid_.each([&](Index i) { lengths(i) = 1 / lengths(i); });
 
   const Image& pixels = problem_.data.pixels;
-  math::Descent descent(grid_, object, 0);
+  math::Fista fista(std::move(object));
   Image gradient = grid_.blank();
   for (Index step = 0; step < std::min(steps, problem_.iterations(steps)); ++step) {
-    grid_.convolve(descent.point(), transfer_, gradient);
+    grid_.convolve(fista.ahead(), transfer_, gradient);
     grid_.each([&](Index i) { gradient(i) = weights_(i) * (gradient(i) - pixels(i)); });
     grid_.correlate(gradient, transfer_, gradient);
-    prior.add_gradient(descent.point(), gradient);
-    descent.advance(gradient, lengths);
-    problem_.iterated(object);
+    prior.add_gradient(fista.ahead(), gradient);
+    fista.descend(grid_, gradient, lengths, 0);
+    problem_.iterated(fista.current());
   }
+  object = std::move(fista.current());
 }
 
 void EdgeFit::converge() {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "edge_prior.hpp"
-#include "problem.hpp"
+#include "extended/edge_prior.hpp"
+#include "extended/problem.hpp"
 
 namespace skysharp::extended {
 
@@ -40,7 +40,7 @@ class EdgeFit {
   Problem& problem_;
   const Grid& grid_;
   Image psf_;
-  Spectrum transfer_;
+  LineSpectrum transfer_;
   Image weights_;
   Image left_out_;  ///< their weights in the chi-square
   float typical_noise_;

@@ -1,4 +1,4 @@
-#include "edge_prior.hpp"
+#include "extended/edge_prior.hpp"
 
 namespace skysharp::extended {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "grid.hpp"
+#include "extended/grid.hpp"
 
 namespace skysharp::extended {
 

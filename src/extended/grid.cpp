@@ -1,4 +1,4 @@
-#include "grid.hpp"
+#include "extended/grid.hpp"
 
 #include <array>
 #include <numeric>
@@ -42,7 +42,7 @@ Box Grid::extent(const Box& frame, const Box& psf) {
   return {0, 0, side(frame.rows, psf.rows), side(frame.cols, psf.cols)};
 }
 
-Grid::Grid(const parallel::Team& team, int threads, const Box& frame, const Box& psf)
+Grid::Grid(const Communicator& team, int threads, const Box& frame, const Box& psf)
     : team_(team),
       threads_(threads),
       whole_(extent(frame, psf)),
@@ -61,8 +61,8 @@ Grid::Grid(const parallel::Team& team, int threads, const Box& frame, const Box&
     piece_stride_ = line_stride_ = local_.cols();
     return;
   }
-  transposition_ = std::make_unique<parallel::Transposition>(
-      lines, whole_.rows / kStrip, 2 * kStrip, block, slab_rows_ / kStrip);
+  transposition_ =
+      team.transposition({lines, whole_.rows / kStrip, 2 * kStrip, block, slab_rows_ / kStrip});
   pieces_ = reinterpret_cast<Complex*>(transposition_->by_columns());
   lines_ = reinterpret_cast<Complex*>(transposition_->by_rows());
   piece_stride_ = slab_.rows;
@@ -148,7 +148,8 @@ void Grid::lines_to_rows(Image& image) const {
   });
 }
 
-void Grid::apply(const Image& image, const Spectrum& transfer, bool conjugate, Image& out) const {
+void Grid::apply(const Image& image, const LineSpectrum& transfer, bool conjugate,
+                 Image& out) const {
   rows_to_lines(image);
   in_parallel(line_count_, [&](Index k) {
     fft_.filter_line(line(k), &transfer(k, 0), conjugate, inverse_scale());
@@ -156,15 +157,15 @@ void Grid::apply(const Image& image, const Spectrum& transfer, bool conjugate, I
   lines_to_rows(out);
 }
 
-Spectrum Grid::transform(const Image& image) const {
-  Spectrum spectrum(line_count_, whole_.rows);
+LineSpectrum Grid::transform(const Image& image) const {
+  LineSpectrum spectrum(line_count_, whole_.rows);
   prefer_huge_pages(spectrum);
   rows_to_lines(image);
   in_parallel(line_count_, [&](Index k) { fft_.forward_line(line(k), &spectrum(k, 0)); });
   return spectrum;
 }
 
-Image Grid::inverse(const Spectrum& spectrum) const {
+Image Grid::inverse(const LineSpectrum& spectrum) const {
   in_parallel(line_count_, [&](Index k) { fft_.inverse_line(&spectrum(k, 0), line(k)); });
   Image image = blank();
   lines_to_rows(image);
@@ -172,7 +173,7 @@ Image Grid::inverse(const Spectrum& spectrum) const {
   return image;
 }
 
-Spectrum Grid::transfer(const Image& kernel) const {
+LineSpectrum Grid::transfer(const Image& kernel) const {
   Image wrapped = Image::Zero(slab_.rows, slab_.cols);
   const Index before = kernel.cols() / 2;
   for (Index row = 0; row < kernel.rows(); ++row) {
@@ -185,7 +186,7 @@ Spectrum Grid::transfer(const Image& kernel) const {
   return transform(wrapped);
 }
 
-Image Grid::kernel(const Spectrum& spectrum, const Box& size) const {
+Image Grid::kernel(const LineSpectrum& spectrum, const Box& size) const {
   const Image wrapped = inverse(spectrum);
   Image kernel = Image::Zero(size.rows, size.cols);
   const Index before = size.cols / 2;
@@ -246,8 +247,8 @@ void Grid::collect(const Image& image,
       const bool mine = rank == team_.rank();
       const Image sent = mine ? cut(image, box.within(slab_)) : Image();
       Image band(team_.root() ? box.rows : 0, box.cols);
-      team_.exchange(rows_of(sent, 0, sent.rows()), mine ? 0 : parallel::Team::kNobody,
-                     pixels_of(band), team_.root() ? rank : parallel::Team::kNobody);
+      team_.exchange(rows_of(sent, 0, sent.rows()), mine ? 0 : Communicator::kNobody,
+                     pixels_of(band), team_.root() ? rank : Communicator::kNobody);
       team_.on_root([&] { take(top - frame_.top, std::move(band)); });
     }
   }

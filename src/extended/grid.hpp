@@ -4,16 +4,17 @@
 #include <memory>
 #include <vector>
 
-#include "skysharp/core/vectorised.hpp"
-#include "skysharp/math/fft.hpp"
-#include "skysharp/math/separable.hpp"
-#include "skysharp/math/strip_fft.hpp"
-#include "skysharp/parallel/team.hpp"
+#include "core/communicator.hpp"
+#include "core/vectorised.hpp"
+#include "math/fft.hpp"
+#include "math/separable.hpp"
+#include "math/strip_fft.hpp"
 
 namespace skysharp::extended {
 
 using math::Separable;
-using math::Spectrum;
+/// A line for each frequency across: the transpose of a math::Spectrum's layout.
+using LineSpectrum = Pixels<std::complex<float>>;
 
 /// A rank's rows of an image, with those of its neighbours above and below.
 struct Halo {
@@ -28,9 +29,10 @@ struct Halo {
 };
 
 /// The periodic grid on which the object is sought: the frame of the data, within a margin that
-/// keeps opposite edges apart. An Image on the grid holds this rank's slab of rows, and a Spectrum
-/// a line for each of this rank's frequencies across. Work is cut into the same strips, and sums
-/// are added in the same order, for any number of ranks and threads, so the results are the same.
+/// keeps opposite edges apart. An Image on the grid holds this rank's slab of rows, and a
+/// LineSpectrum a line for each of this rank's frequencies across. Work is cut into the same
+/// strips, and sums are added in the same order, for any number of ranks and threads, so the
+/// results are the same.
 class Grid {
  public:
   static constexpr Index kStrip = math::StripFft::kRows;
@@ -38,9 +40,9 @@ class Grid {
   /// The size of the grid for frames and a PSF of these sizes.
   static Box extent(const Box& frame, const Box& psf);
 
-  Grid(const parallel::Team& team, int threads, const Box& frame, const Box& psf);
+  Grid(const Communicator& team, int threads, const Box& frame, const Box& psf);
 
-  [[nodiscard]] const parallel::Team& team() const { return team_; }
+  [[nodiscard]] const Communicator& team() const { return team_; }
   [[nodiscard]] const Box& whole() const { return whole_; }
   [[nodiscard]] const Box& frame() const { return frame_; }
   [[nodiscard]] Box slab(int rank) const;
@@ -80,30 +82,30 @@ class Grid {
   [[nodiscard]] Image filter(const Image& image, const Separable& taps) const;
 
   /// Not normalised: the first element is the image's sum.
-  [[nodiscard]] Spectrum transform(const Image& image) const;
-  [[nodiscard]] Image inverse(const Spectrum& spectrum) const;
+  [[nodiscard]] LineSpectrum transform(const Image& image) const;
+  [[nodiscard]] Image inverse(const LineSpectrum& spectrum) const;
   /// The transform of a small kernel whose origin is [rows / 2, cols / 2].
-  [[nodiscard]] Spectrum transfer(const Image& kernel) const;
+  [[nodiscard]] LineSpectrum transfer(const Image& kernel) const;
   /// The reverse: every rank gets the pixels of a kernel of that size.
-  [[nodiscard]] Image kernel(const Spectrum& spectrum, const Box& size) const;
-  /// |f| in cycles per pixel, in the shape of a Spectrum.
+  [[nodiscard]] Image kernel(const LineSpectrum& spectrum, const Box& size) const;
+  /// |f| in cycles per pixel, in the shape of a LineSpectrum.
   [[nodiscard]] Image frequencies() const;
-  /// Replaces real values, in the shape of a Spectrum, by their mean in narrow rings of |f|.
+  /// Replaces real values, in the shape of a LineSpectrum, by their mean in narrow rings of |f|.
   [[nodiscard]] Image circular_mean(const Image& values) const;
   /// Evaluates an expression of spectra on the threads.
   template <class Expression>
-  [[nodiscard]] Spectrum lines(const Expression& expression) const {
-    Spectrum result(expression.rows(), expression.cols());
+  [[nodiscard]] LineSpectrum lines(const Expression& expression) const {
+    LineSpectrum result(expression.rows(), expression.cols());
     in_parallel(result.rows(), [&](Index k) { result.row(k) = expression.row(k); });
     return result;
   }
 
   /// `out` may be `image` itself.
-  void convolve(const Image& image, const Spectrum& transfer, Image& out) const {
+  void convolve(const Image& image, const LineSpectrum& transfer, Image& out) const {
     apply(image, transfer, false, out);
   }
   /// The adjoint of `convolve`.
-  void correlate(const Image& image, const Spectrum& transfer, Image& out) const {
+  void correlate(const Image& image, const LineSpectrum& transfer, Image& out) const {
     apply(image, transfer, true, out);
   }
 
@@ -137,9 +139,9 @@ class Grid {
   void lines_to_rows(Image& image) const;
   [[nodiscard]] Complex* line(Index index) const { return lines_ + index * line_stride_; }
   [[nodiscard]] float inverse_scale() const { return 2 / static_cast<float>(whole_.area()); }
-  void apply(const Image& image, const Spectrum& transfer, bool conjugate, Image& out) const;
+  void apply(const Image& image, const LineSpectrum& transfer, bool conjugate, Image& out) const;
 
-  parallel::Team team_;
+  const Communicator& team_;
   int threads_;
   Box whole_;
   Box frame_;
@@ -151,8 +153,8 @@ class Grid {
 
   // With one rank, the two passes of a transform meet in `local_`; with more, in the buffers of
   // the transposition.
-  Spectrum local_;
-  std::unique_ptr<parallel::Transposition> transposition_;
+  LineSpectrum local_;
+  std::unique_ptr<Transposition> transposition_;
   Complex* pieces_ = nullptr;  ///< this rank's piece of every line
   Complex* lines_ = nullptr;   ///< this rank's whole lines
   Index piece_stride_ = 0;

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "psf_fit.hpp"
-#include "skysharp/math/complex_fft.hpp"
-#include "skysharp/math/descent.hpp"
+#include "extended/psf_fit.hpp"
+#include "math/complex_fft.hpp"
+#include "math/fista.hpp"
 
 namespace skysharp::extended {
 namespace {
@@ -65,13 +65,13 @@ class BlindFit {
   void improve_object(Index steps) {
     const float each_frame = 1 / static_cast<float>(frames_.size());
     float gain = 0;
-    for (const Spectrum& transfer : transfers_) gain += each_frame * transfer.abs2().maxCoeff();
+    for (const LineSpectrum& transfer : transfers_) gain += each_frame * transfer.abs2().maxCoeff();
     const Image lengths = grid_.map([&](Index) { return 1 / (gain + 2 * each_frame); });
-    math::Descent descent(grid_, object, std::numeric_limits<float>::lowest());
+    math::Fista fista(std::move(object));
     for (Index step = 0; step < steps; ++step) {
-      const Image& point = descent.point();
-      const Spectrum spectrum = grid_.transform(point);
-      Spectrum pull = Spectrum::Zero(spectrum.rows(), spectrum.cols());
+      const Image& point = fista.ahead();
+      const LineSpectrum spectrum = grid_.transform(point);
+      LineSpectrum pull = LineSpectrum::Zero(spectrum.rows(), spectrum.cols());
       for (std::size_t k = 0; k < frames_.size(); ++k) {  // E_conv
         Image misfit = grid_.inverse(grid_.lines(spectrum * transfers_[k]));
         grid_.each(
@@ -83,9 +83,10 @@ class BlindFit {
         gradient(i) = each_frame * (gradient(i) + smaller(point(i), 0));
       });  // E_im
       if (modulus_) modulus_->add_gradient(point, each_frame, gradient);
-      descent.advance(gradient, lengths);
-      problem_.iterated(object);
+      fista.descend(grid_, gradient, lengths, std::numeric_limits<float>::lowest());
+      problem_.iterated(fista.current());
     }
+    object = std::move(fista.current());
   }
 
   void improve_psfs() {
@@ -106,7 +107,7 @@ class BlindFit {
 
   /// As Stack::misfit, for the mean of the frames.
   [[nodiscard]] double misfit() const {
-    Spectrum mean = transfers_[0];
+    LineSpectrum mean = transfers_[0];
     for (std::size_t k = 1; k < transfers_.size(); ++k) mean += transfers_[k];
     Image model = grid_.blank();
     grid_.convolve(object, mean / static_cast<float>(transfers_.size()), model);
@@ -120,7 +121,7 @@ class BlindFit {
   Problem& problem_;
   const Grid& grid_;
   std::vector<Stack> frames_;
-  std::vector<Spectrum> transfers_;
+  std::vector<LineSpectrum> transfers_;
   Image passband_;  ///< B of Eq. 12
   Image stopband_;  ///< B' of Eq. 13
   std::optional<ModulusError> modulus_;

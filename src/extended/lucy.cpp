@@ -1,4 +1,4 @@
-#include "lucy.hpp"
+#include "extended/lucy.hpp"
 
 namespace skysharp::extended {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem.hpp"
+#include "extended/problem.hpp"
 
 namespace skysharp::extended {
 
@@ -33,7 +33,7 @@ class Lucy {
 
   const Grid& grid_;
   const Stack& data_;
-  Spectrum transfer_;
+  LineSpectrum transfer_;
   Image coverage_;  ///< the share of each pixel's light that was recorded
   float offset_;
   Image faint_table_;  ///< empty if no pixel can be faint

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "edge_fit.hpp"
-#include "psf_fit.hpp"
+#include "extended/edge_fit.hpp"
+#include "extended/psf_fit.hpp"
 
 namespace skysharp::extended {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 PsfPrior calibrator_prior(const Problem& problem) {
   const Grid& grid = problem.grid;
   const std::vector<Image>& psfs = problem.input.psfs;
-  const Spectrum mean = grid.transfer(problem.psf);
+  const LineSpectrum mean = grid.transfer(problem.psf);
   Image density = (static_cast<float>(problem.settings.psf_error) * mean).abs2();
   if (psfs.size() > 1) {
     density = 0;

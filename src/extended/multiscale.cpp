@@ -1,8 +1,8 @@
-#include "multiscale.hpp"
+#include "extended/multiscale.hpp"
 
 namespace skysharp::extended {
 
-Image restore_multiscale(Problem& problem, const Sieve& sieve) {
+Image restore_multiscale(Problem& problem, const ResidualFilter& filter) {
   constexpr Index kIterations = 200;
   const Grid& grid = problem.grid;
   std::array<Stack, 2> halves;
@@ -34,7 +34,7 @@ Image restore_multiscale(Problem& problem, const Sieve& sieve) {
         return flux;
       }));
     }
-    sieve(strands);
+    filter(strands);
     for (std::size_t k = 0; k < strands.size(); ++k) {
       Lucy& lucy = strands[k].lucy;
       grid.each([&](Index i) {

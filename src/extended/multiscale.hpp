@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lucy.hpp"
-#include "significance.hpp"
+#include "extended/lucy.hpp"
+#include "extended/significance.hpp"
 
 namespace skysharp::extended {
 
@@ -22,9 +22,9 @@ struct Strand {
 };
 
 /// Replaces each strand's `lucy.excess`, the data less the model, by its significant part.
-using Sieve = std::function<void(std::vector<Strand>& strands)>;
+using ResidualFilter = std::function<void(std::vector<Strand>& strands)>;
 
-/// How a sieve judges coefficients.
+/// How a filter judges coefficients.
 struct Criteria {
   explicit Criteria(const Settings& settings)
       : masks(parse_significance(settings.significance, settings.scales)),
@@ -36,7 +36,7 @@ struct Criteria {
   float alpha;
 };
 
-/// Eqs. 3 and 5: Richardson-Lucy on the residuals that the sieve lets through.
-Image restore_multiscale(Problem& problem, const Sieve& sieve);
+/// Eqs. 3 and 5: Richardson-Lucy on the residuals that the filter lets through.
+Image restore_multiscale(Problem& problem, const ResidualFilter& filter);
 
 }  // namespace skysharp::extended

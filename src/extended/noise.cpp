@@ -1,4 +1,4 @@
-#include "problem.hpp"
+#include "extended/problem.hpp"
 
 namespace skysharp::extended {
 namespace {

@@ -1,9 +1,9 @@
-#include "problem.hpp"
+#include "extended/problem.hpp"
 
 #include <numeric>
 
+#include "core/random.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/random.hpp"
 
 namespace skysharp::extended {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "grid.hpp"
-#include "skysharp/extended/restore.hpp"
+#include "extended/grid.hpp"
+#include "extended/restore.hpp"
 
 namespace skysharp::extended {
 

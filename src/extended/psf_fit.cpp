@@ -1,8 +1,8 @@
-#include "psf_fit.hpp"
+#include "extended/psf_fit.hpp"
 
 #include <numbers>
 
-#include "skysharp/math/conjugate_gradients.hpp"
+#include "math/conjugate_gradients.hpp"
 
 namespace skysharp::extended {
 
@@ -18,11 +18,11 @@ void PsfFit::improve(Image& psf, const Image& pixels, const Image& weights, cons
   const Image negative = prior.negativity * (psf < 0).cast<float>();
   // The gradient at a kernel; without the data and the prior's centre, the curvature along it.
   const auto slope = [&](const Image& kernel, float with_data) -> Image {
-    const Spectrum transfer = grid_.transfer(kernel);
+    const LineSpectrum transfer = grid_.transfer(kernel);
     Image misfit = grid_.inverse(grid_.lines(transfer * spectrum_));
     grid_.each([&](Index i) { misfit(i) = weights(i) * (misfit(i) - with_data * pixels(i)); });
-    const Spectrum pull = grid_.lines(spectrum_.conjugate() * grid_.transform(misfit) +
-                                      prior.stiffness * (transfer - with_data * prior.centre));
+    const LineSpectrum pull = grid_.lines(spectrum_.conjugate() * grid_.transform(misfit) +
+                                          prior.stiffness * (transfer - with_data * prior.centre));
     return grid_.kernel(pull, size) + negative * kernel;
   };
 

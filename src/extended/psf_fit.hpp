@@ -1,6 +1,6 @@
 #pragma once
 
-#include "problem.hpp"
+#include "extended/problem.hpp"
 
 namespace skysharp::extended {
 
@@ -8,7 +8,7 @@ namespace skysharp::extended {
 /// stiffness |H - centre|^2, plus half of negativity h^2 at each negative pixel.
 struct PsfPrior {
   Image stiffness;
-  Spectrum centre;
+  LineSpectrum centre;
   float negativity = 0;
 };
 
@@ -28,7 +28,7 @@ class PsfFit {
  private:
   const Grid& grid_;
   const Image& object_;
-  Spectrum spectrum_;
+  LineSpectrum spectrum_;
   Image power_;
 };
 

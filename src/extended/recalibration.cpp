@@ -1,11 +1,11 @@
-#include "recalibration.hpp"
+#include "extended/recalibration.hpp"
 
 #include <numbers>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "skysharp/math/statistics.hpp"
+#include "math/statistics.hpp"
 
 namespace skysharp::extended {
 namespace {
@@ -160,7 +160,7 @@ class DarkSky {
   const Grid& grid_;
   const Stack& data_;
   const EdgeFit& fit_;
-  Spectrum halo_;
+  LineSpectrum halo_;
   Separable border_;
   bool free_level_;
   double frame_area_;

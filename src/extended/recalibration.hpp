@@ -1,6 +1,6 @@
 #pragma once
 
-#include "edge_fit.hpp"
+#include "extended/edge_fit.hpp"
 
 namespace skysharp::extended {
 

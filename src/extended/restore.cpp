@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "problem.hpp"
-#include "significance.hpp"
+#include "core/text.hpp"
+#include "extended/problem.hpp"
+#include "extended/significance.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
 
 namespace skysharp::extended {
 namespace {
@@ -126,7 +126,7 @@ void require_feasible(const Input& input, const Settings& settings, int ranks) {
   }
 }
 
-void restore(const parallel::Team& team, int threads, const Input& input, const Settings& settings,
+void restore(const Communicator& team, int threads, const Input& input, const Settings& settings,
              const Listener& listener) {
   const Grid grid(team, threads, input.size, Box::of(input.psfs[0]));
   Problem problem(grid, input, settings, listener);

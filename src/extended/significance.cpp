@@ -1,13 +1,13 @@
-#include "significance.hpp"
+#include "extended/significance.hpp"
 
 #include <array>
 #include <sstream>
 
 #include <fmt/format.h>
 
-#include "grid.hpp"
+#include "core/text.hpp"
+#include "extended/grid.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
 
 namespace skysharp::extended {
 namespace {

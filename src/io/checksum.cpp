@@ -1,4 +1,4 @@
-#include "skysharp/io/checksum.hpp"
+#include "io/checksum.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "core/stop.hpp"
+#include "io/files.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/stop.hpp"
-#include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
 namespace {
@@ -34,16 +34,6 @@ std::uint64_t checksum_of_ranges(const Path& file, const std::vector<ByteRange>&
 }
 
 }  // namespace
-
-std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
-}
-
-std::uint64_t checksum(std::string_view text, std::uint64_t seed) {
-  return checksum(std::as_bytes(std::span(text)), seed);
-}
-
-std::string hexadecimal(std::uint64_t checksum) { return fmt::format("{:016x}", checksum); }
 
 std::uint64_t file_checksum(const Path& file, std::vector<ByteRange> skipped) {
   skipped.push_back({readable_size(file), 0});

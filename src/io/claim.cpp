@@ -1,4 +1,4 @@
-#include "skysharp/io/claim.hpp"
+#include "io/claim.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -8,8 +8,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "io/files.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
 namespace {

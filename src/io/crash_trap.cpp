@@ -1,4 +1,4 @@
-#include "crash_trap.hpp"
+#include "io/crash_trap.hpp"
 
 #include <array>
 #include <csetjmp>

@@ -1,4 +1,4 @@
-#include "skysharp/io/descriptor.hpp"
+#include "io/descriptor.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

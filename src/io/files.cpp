@@ -1,4 +1,4 @@
-#include "skysharp/io/files.hpp"
+#include "io/files.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -11,10 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/text.hpp"
+#include "io/checksum.hpp"
+#include "io/descriptor.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
-#include "skysharp/io/checksum.hpp"
-#include "skysharp/io/descriptor.hpp"
 
 namespace skysharp::io {
 

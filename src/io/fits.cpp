@@ -1,4 +1,4 @@
-#include "skysharp/io/fits.hpp"
+#include "io/fits.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,12 +7,12 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include "fits_file.hpp"
-#include "gzip.hpp"
+#include "core/text.hpp"
+#include "io/files.hpp"
+#include "io/fits_file.hpp"
+#include "io/gzip.hpp"
+#include "io/tile_compression.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
-#include "skysharp/io/files.hpp"
-#include "tile_compression.hpp"
 
 namespace skysharp::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "fits_file.hpp"
+#include "io/fits_file.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -9,11 +9,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "crash_trap.hpp"
-#include "gzip.hpp"
+#include "io/checksum.hpp"
+#include "io/crash_trap.hpp"
+#include "io/files.hpp"
+#include "io/gzip.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/io/checksum.hpp"
-#include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "cfitsio.hpp"
-#include "skysharp/io/descriptor.hpp"
-#include "skysharp/io/fits.hpp"
+#include "io/cfitsio.hpp"
+#include "io/descriptor.hpp"
+#include "io/fits.hpp"
 
 namespace skysharp::io {
 

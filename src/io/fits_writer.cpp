@@ -1,4 +1,4 @@
-#include "skysharp/io/fits_writer.hpp"
+#include "io/fits_writer.hpp"
 
 #include <cerrno>
 #include <cstring>
@@ -8,9 +8,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cfitsio.hpp"
-#include "skysharp/io/descriptor.hpp"
-#include "skysharp/io/files.hpp"
+#include "io/cfitsio.hpp"
+#include "io/descriptor.hpp"
+#include "io/files.hpp"
 
 namespace skysharp::io {
 

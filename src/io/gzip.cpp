@@ -1,4 +1,4 @@
-#include "gzip.hpp"
+#include "io/gzip.hpp"
 
 #include <cerrno>
 #include <cstring>
@@ -7,9 +7,9 @@
 
 #include <zlib.h>
 
+#include "core/stop.hpp"
+#include "io/files.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/stop.hpp"
-#include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
 namespace {

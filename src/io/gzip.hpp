@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "skysharp/core/options.hpp"
+#include "core/options.hpp"
 
 namespace skysharp::io {
 

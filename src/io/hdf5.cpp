@@ -1,4 +1,4 @@
-#include "skysharp/io/hdf5.hpp"
+#include "io/hdf5.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -9,9 +9,9 @@
 #include <fcntl.h>
 #include <hdf5.h>
 
+#include "io/files.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/numbers.hpp"
-#include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
 namespace {
@@ -87,7 +87,8 @@ Status Hdf5File::check(Status status, const std::string& action) const {
   throw std::runtime_error(path_.string() + ": " + cause);
 }
 
-Hdf5File::Hdf5File(Path path, Mode mode) : path_(std::move(path)), mode_(mode) {
+Hdf5File::Hdf5File(Path path, Mode mode, std::span<const std::byte> image)
+    : path_(std::move(path)), mode_(mode) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   // HDF5's own locks fail on Lustre and NFS. Callers guard their outputs with a FileLock.
@@ -96,7 +97,12 @@ Hdf5File::Hdf5File(Path path, Mode mode) : path_(std::move(path)), mode_(mode) {
   H5Pset_libver_bounds(*access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
   H5Pset_sieve_buf_size(*access, 0);
   if (mode == Mode::shared) H5Pset_fapl_mpio(*access, MPI_COMM_WORLD, MPI_INFO_NULL);
-  if (mode == Mode::read) readable_size(path_);
+  if (!image.empty()) {
+    H5Pset_fapl_core(*access, image.size(), /*backing_store=*/false);
+    H5Pset_file_image(*access, const_cast<std::byte*>(image.data()), image.size());
+  } else if (mode == Mode::read) {
+    readable_size(path_);
+  }
   const std::string name = mode == Mode::shared ? shared_.emplace(path_, O_PATH).alias() : path_;
   errno = 0;
   file_ = check(

@@ -1,9 +1,9 @@
-#include "skysharp/io/location.hpp"
+#include "io/location.hpp"
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
 
 namespace skysharp::io {
 namespace {

@@ -1,5 +1,7 @@
 // NumPy's file format, as numpy.lib.format documents it.
 
+#include "io/npy.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -8,10 +10,9 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
+#include "io/files.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
-#include "skysharp/io/cube.hpp"
-#include "skysharp/io/files.hpp"
 
 namespace skysharp::io {
 namespace {
@@ -56,19 +57,20 @@ Converter converter(char kind, std::size_t size) {
 
 class NpyReader {
  public:
-  NpyReader(const Path& file, const NpyHeader& header, const Cube& cube)
+  NpyReader(const Path& file, const NpyHeader& header)
       : file_(file),
         stream_(file, std::ios::binary),
         header_(header),
-        cube_(cube),
+        planes_(header.shape[0]),
+        size_{0, 0, header.shape[1], header.shape[2]},
         convert_(converter(header.kind, header.item_size)) {}
 
   Image read(std::int64_t plane) {
     const bool swap = header_.big_endian != (std::endian::native == std::endian::big);
     const auto item = static_cast<Index>(header_.item_size);
-    const Index pixels = cube_.rows * cube_.cols;
+    const Index pixels = size_.rows * size_.cols;
     if (!header_.fortran_order) {
-      Image image(cube_.rows, cube_.cols);
+      Image image(size_.rows, size_.cols);
       bytes_.resize(pixels * item);
       fetch(plane * pixels, pixels, bytes_.data());
       convert_(bytes_.data(), 1, swap, image);
@@ -76,12 +78,12 @@ class NpyReader {
     }
     if (plane < first_held_ || plane >= first_held_ + held_) {
       first_held_ = plane;
-      held_ = std::clamp<Index>(kFortranBytes / (pixels * item), 1, cube_.planes - plane);
+      held_ = std::clamp<Index>(kFortranBytes / (pixels * item), 1, planes_ - plane);
       bytes_.resize(pixels * held_ * item);
       for (Index i = 0; i < pixels; ++i)
-        fetch(i * cube_.planes + plane, held_, &bytes_[i * held_ * item]);
+        fetch(i * planes_ + plane, held_, &bytes_[i * held_ * item]);
     }
-    Image transposed(cube_.cols, cube_.rows);
+    Image transposed(size_.cols, size_.rows);
     convert_(&bytes_[(plane - first_held_) * item], held_, swap, transposed);
     return transposed.transpose();
   }
@@ -96,7 +98,8 @@ class NpyReader {
   Path file_;
   std::ifstream stream_;
   NpyHeader header_;
-  Cube cube_;
+  std::int64_t planes_;
+  Box size_;
   Converter convert_;
   std::vector<char> bytes_;
   Index first_held_ = 0;
@@ -144,18 +147,21 @@ NpyHeader parse_npy_header(std::string_view start, std::size_t file_size, const 
   return header;
 }
 
-Cube open_npy(const Path& file) {
-  const NpyHeader header =
-      parse_npy_header(read_start(file, kLongestHeader), readable_size(file), file);
-  std::vector shape = header.shape;
+Planes open_npy(const Location& location) {
+  const Path& file = location.file;
+  NpyHeader header = parse_npy_header(read_start(file, kLongestHeader), readable_size(file), file);
+  std::vector<std::int64_t>& shape = header.shape;
   if (shape.size() == 2) shape.insert(shape.begin(), 1);
   if (shape.size() != 3)
     throw InputError(file, fmt::format("has {} axes, not 2 or 3", shape.size()));
-  Cube cube{file, shape[0], shape[1], shape[2], {}};
-  cube.read = [reader = std::make_shared<NpyReader>(file, header, cube)](std::int64_t plane) {
-    return reader->read(plane);
-  };
-  return cube;
+  if (std::ranges::min(shape) < 1) throw InputError(file, "has no pixels");
+  const std::int64_t first = location.plane.value_or(0);
+  if (first >= shape[0])
+    throw InputError(location.text(), fmt::format("has only {} planes", shape[0]));
+  return {location.text(), location.plane ? 1 : shape[0], Box{0, 0, shape[1], shape[2]},
+          [reader = std::make_shared<NpyReader>(file, header), first](std::int64_t plane) {
+            return reader->read(first + plane);
+          }};
 }
 
 }  // namespace skysharp::io

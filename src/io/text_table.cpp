@@ -7,12 +7,12 @@
 
 #include <fmt/format.h>
 
+#include "core/limits.hpp"
+#include "core/stop.hpp"
+#include "core/text.hpp"
+#include "io/table_reader.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/limits.hpp"
 #include "skysharp/core/numbers.hpp"
-#include "skysharp/core/stop.hpp"
-#include "skysharp/core/text.hpp"
-#include "skysharp/io/table.hpp"
 
 namespace skysharp::io {
 namespace {
@@ -88,10 +88,10 @@ bool holds_units(const Line& line, const Line& above, char delimiter) {
          positional >= 2 && std::ranges::none_of(units, is_number);
 }
 
-class TextTable final : public Table {
+class TextTable final : public TableReader {
  public:
   TextTable(std::string text, const std::string& name, bool of_numbers)
-      : Table(name), text_(std::move(text)) {
+      : TableReader(name), text_(std::move(text)) {
     const std::vector<Line> lines = split_lines();
     std::size_t first_row = of_numbers ? read_numbered_header(lines) : read_first_header(lines);
     if (headings_.empty()) first_row = read_named_header(lines);
@@ -278,8 +278,8 @@ class TextTable final : public Table {
 
 }  // namespace
 
-std::unique_ptr<Table> parse_text_table(std::string text, const std::string& name,
-                                        bool of_numbers) {
+std::unique_ptr<TableReader> parse_text_table(std::string text, const std::string& name,
+                                              bool of_numbers) {
   return std::make_unique<TextTable>(std::move(text), name, of_numbers);
 }
 

@@ -1,6 +1,6 @@
 // The FITS standard 4.0, section 10.1.
 
-#include "tile_compression.hpp"
+#include "io/tile_compression.hpp"
 
 #include <algorithm>
 #include <array>

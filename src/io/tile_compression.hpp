@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cfitsio.hpp"
+#include "io/cfitsio.hpp"
 
 namespace skysharp::io {
 

@@ -1,16 +1,17 @@
-#include "skysharp/io/wcs.hpp"
+#include "io/wcs.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <numbers>
 
 #include <wcs.h>
 #include <wcsfix.h>
 #include <wcshdr.h>
 
+#include "core/text.hpp"
 #include "skysharp/core/error.hpp"
 #include "skysharp/core/numbers.hpp"
-#include "skysharp/core/text.hpp"
 
 namespace skysharp::io {
 namespace {
@@ -66,6 +67,7 @@ struct Wcs::State {
   std::vector<std::string> cards;
   int count = 0;
   wcsprm* wcs = nullptr;
+  std::mutex in_use;  ///< WCSLIB keeps scratch memory in it
 };
 
 std::optional<Wcs> Wcs::parse(const std::vector<std::string>& cards, const std::string& name) {
@@ -96,6 +98,7 @@ Eigen::Vector2d Wcs::to_sky(const Eigen::Vector2d& pixel) const {
   double phi = 0;
   double theta = 0;
   int invalid = 0;
+  const std::lock_guard lock(state_->in_use);
   if (!pixel.allFinite() || wcsp2s(state_->wcs, 1, 2, pixel.data(), plane.data(), &phi, &theta,
                                    world.data(), &invalid) != 0) {
     return {kMissing, kMissing};
@@ -110,6 +113,7 @@ Eigen::Vector2d Wcs::to_pixel(const Eigen::Vector2d& sky) const {
   double phi = 0;
   double theta = 0;
   int invalid = 0;
+  const std::lock_guard lock(state_->in_use);
   if (!sky.allFinite() || wcss2p(state_->wcs, 1, 2, world.data(), &phi, &theta, plane.data(),
                                  pixel.data(), &invalid) != 0) {
     return {kMissing, kMissing};

@@ -1,9 +1,9 @@
-#include "skysharp/math/complex_fft.hpp"
+#include "math/complex_fft.hpp"
 
 #include <array>
 
-#include "fftw.hpp"
-#include "skysharp/core/vectorised.hpp"
+#include "core/vectorised.hpp"
+#include "math/fftw.hpp"
 
 namespace skysharp::math {
 

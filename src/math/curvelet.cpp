@@ -1,4 +1,4 @@
-#include "skysharp/math/curvelet.hpp"
+#include "math/curvelet.hpp"
 
 #include <map>
 #include <numbers>
@@ -73,7 +73,7 @@ Curvelets::Wedge wrap(const std::vector<Sample>& samples, bool points_across, in
     wedge.entries.push_back(
         {index(image.rows, image.cols), index(rows, cols), static_cast<float>(sample.window)});
   }
-  std::ranges::stable_sort(wedge.entries, {}, &Curvelets::Wedge::Entry::frequency);
+  std::ranges::stable_sort(wedge.entries, {}, &Curvelets::Wedge::Source::frequency);
   return wedge;
 }
 
@@ -133,7 +133,7 @@ Curvelets::Curvelets(Index rows, Index cols, int scales, int angles, bool finest
 void Curvelets::normalise() {
   Eigen::ArrayXd total = Eigen::ArrayXd::Zero(rows_ * cols_);
   for (const Wedge& wedge : wedges_) {
-    for (const Wedge::Entry& entry : wedge.entries) {
+    for (const Wedge::Source& entry : wedge.entries) {
       const Index opposite =
           modulo(-(entry.frequency / cols_), rows_) * cols_ + modulo(-entry.frequency, cols_);
       total[entry.frequency] += 0.5 * entry.window * entry.window;
@@ -142,7 +142,7 @@ void Curvelets::normalise() {
   }
   for (Wedge& wedge : wedges_) {
     double energy = 0;
-    for (Wedge::Entry& entry : wedge.entries) {
+    for (Wedge::Source& entry : wedge.entries) {
       entry.window = static_cast<float>(entry.window / std::sqrt(total[entry.frequency]));
       energy += entry.window * entry.window;
     }
@@ -167,7 +167,7 @@ Curvelets::Coefficients Curvelets::forward(const Image& image) const {
   loop_(std::ssize(wedges_), [&](Index index) {
     const Wedge& wedge = wedges_[index];
     ComplexImage wrapped = ComplexImage::Zero(wedge.rows, wedge.cols);
-    for (const Wedge::Entry& entry : wedge.entries)
+    for (const Wedge::Source& entry : wedge.entries)
       wrapped(entry.wrapped) = entry.window * spectrum(entry.frequency);
     coefficients[index] = wedge.fft.inverse(wrapped);
   });
@@ -182,8 +182,8 @@ Image Curvelets::inverse(Coefficients coefficients) const {
   for_each_band([&](Index first, Index end) {
     std::fill(spectrum.data() + first, spectrum.data() + end, 0);
     for (std::size_t index = 0; index < wedges_.size(); ++index) {
-      const std::vector<Wedge::Entry>& entries = wedges_[index].entries;
-      for (auto entry = std::ranges::lower_bound(entries, first, {}, &Wedge::Entry::frequency);
+      const std::vector<Wedge::Source>& entries = wedges_[index].entries;
+      for (auto entry = std::ranges::lower_bound(entries, first, {}, &Wedge::Source::frequency);
            entry != entries.end() && entry->frequency < end; ++entry)
         spectrum(entry->frequency) += entry->window * coefficients[index](entry->wrapped);
     }

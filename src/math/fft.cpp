@@ -1,15 +1,12 @@
-#include "skysharp/math/fft.hpp"
+#include "math/fft.hpp"
 
-#include <map>
-#include <memory>
-#include <mutex>
 #include <numbers>
 #include <stdexcept>
 #include <vector>
 
-#include "fftw.hpp"
-#include "skysharp/core/observation.hpp"
-#include "skysharp/core/vectorised.hpp"
+#include "core/size_cache.hpp"
+#include "core/vectorised.hpp"
+#include "math/fftw.hpp"
 
 namespace skysharp::math {
 namespace {
@@ -17,6 +14,7 @@ namespace {
 constexpr double kPi = std::numbers::pi;
 
 Frequencies make_frequencies(Index rows, Index cols) {
+  if (cols % 2 != 0) throw std::invalid_argument("a transform needs an even number of columns");
   Frequencies f;
   f.down = axis(rows, 0, 1. / static_cast<double>(rows));
   f.down.tail(rows / 2) -= 1;
@@ -27,7 +25,6 @@ Frequencies make_frequencies(Index rows, Index cols) {
   f.multiplicity = Image::Constant(rows, f.across.size(), 2);
   f.multiplicity.leftCols(1) = 1;
   f.multiplicity.rightCols(1) = 1;
-  f.target = f.gaussian(kTargetSigma);
   return f;
 }
 
@@ -84,19 +81,7 @@ class Plan {
   std::vector<FftwPlan> along_cols_;
 };
 
-const Plan& plan(Index rows, Index cols) {
-  using Size = std::pair<Index, Index>;
-  thread_local std::map<Size, const Plan*> seen;
-  const Plan*& found = seen[{rows, cols}];
-  if (found == nullptr) {
-    if (cols % 2 != 0) throw std::invalid_argument("a transform needs an even number of columns");
-    static std::mutex guard;
-    static std::map<Size, Plan> plans;
-    const std::lock_guard lock(guard);
-    found = &plans.try_emplace({rows, cols}, rows, cols).first->second;
-  }
-  return *found;
-}
+const Plan& plan(Index rows, Index cols) { return *for_size<Plan>(rows, cols); }
 
 Index image_cols(const Spectrum& spectrum) { return 2 * (spectrum.cols() - 1); }
 
@@ -174,6 +159,9 @@ Spectrum Frequencies::point(double row, double col) const {
       .array();
 }
 
-const Frequencies& frequencies(Index rows, Index cols) { return plan(rows, cols).frequencies; }
+std::shared_ptr<const Frequencies> frequencies(Index rows, Index cols) {
+  const std::shared_ptr<const Plan>& owner = for_size<Plan>(rows, cols);
+  return {owner, &owner->frequencies};
+}
 
 }  // namespace skysharp::math

@@ -1,12 +1,15 @@
-#include "fftw.hpp"
+#include "math/fftw.hpp"
 
 #include <mutex>
 #include <numbers>
 
-#include "skysharp/core/vectorised.hpp"
+#include "core/vectorised.hpp"
 
 namespace skysharp::math {
 namespace {
+
+/// Of FFTW's calls, only those that execute a plan are thread-safe.
+std::mutex planner;
 
 /// With t = -i exp(-2 pi i k / cols) / 2, turns lines k and cols / 2 - k of the transform of pixel
 /// pairs into those of the pixels; with t's conjugate, the reverse.
@@ -37,10 +40,12 @@ SKYSHARP_VECTORISED void untangle(float* lines, Index stride, Index length, cons
 
 FftwPlan plan_transforms(const fftwf_iodim64& along, const fftwf_iodim64& across, const Complex* in,
                          Complex* out, int sign) {
-  static std::mutex planner;  // FFTW's planner is not thread-safe.
   const std::lock_guard lock(planner);
   return {fftwf_plan_guru64_dft(1, &along, 1, &across, raw(in), raw(out), sign, FFTW_ESTIMATE),
-          fftwf_destroy_plan};
+          [](fftwf_plan plan) {
+            const std::lock_guard destroying(planner);
+            fftwf_destroy_plan(plan);
+          }};
 }
 
 Complex* scratch(Index count) {

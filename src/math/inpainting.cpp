@@ -1,10 +1,10 @@
-#include "skysharp/math/inpainting.hpp"
+#include "math/inpainting.hpp"
 
 #include <cmath>
 #include <functional>
 
-#include "skysharp/math/conjugate_gradients.hpp"
-#include "skysharp/math/fft.hpp"
+#include "math/conjugate_gradients.hpp"
+#include "math/fft.hpp"
 
 namespace skysharp::math {
 namespace {

@@ -1,4 +1,4 @@
-#include "skysharp/math/lambda.hpp"
+#include "math/lambda.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,6 +1,6 @@
-#include "skysharp/math/separable.hpp"
+#include "math/separable.hpp"
 
-#include "skysharp/core/vectorised.hpp"
+#include "core/vectorised.hpp"
 
 namespace skysharp::math {
 namespace {

@@ -1,11 +1,11 @@
-#include "skysharp/math/sparse_solver.hpp"
+#include "math/sparse_solver.hpp"
 
 #include <limits>
 #include <span>
 #include <utility>
 
-#include "fftw.hpp"
-#include "skysharp/core/vectorised.hpp"
+#include "core/vectorised.hpp"
+#include "math/fftw.hpp"
 
 namespace skysharp::math {
 namespace {

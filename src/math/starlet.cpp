@@ -1,4 +1,4 @@
-#include "skysharp/math/starlet.hpp"
+#include "math/starlet.hpp"
 
 #include <numbers>
 

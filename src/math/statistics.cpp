@@ -1,4 +1,4 @@
-#include "skysharp/math/statistics.hpp"
+#include "math/statistics.hpp"
 
 #include <cmath>
 

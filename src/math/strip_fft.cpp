@@ -1,9 +1,9 @@
-#include "skysharp/math/strip_fft.hpp"
+#include "math/strip_fft.hpp"
 
 #include <cstring>
 
-#include "fftw.hpp"
-#include "skysharp/core/vectorised.hpp"
+#include "core/vectorised.hpp"
+#include "math/fftw.hpp"
 
 namespace skysharp::math {
 namespace {

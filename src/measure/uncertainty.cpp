@@ -1,7 +1,7 @@
 // To first order a measurement is the sum of the image times a kernel: the Gaussian weight times a
 // polynomial. Its transform is known, so the noise of that sum is a sum over the modes.
 
-#include "skysharp/measure/uncertainty.hpp"
+#include "measure/uncertainty.hpp"
 
 #include <numbers>
 
@@ -20,49 +20,77 @@ Image weight_power(const math::Frequencies& frequencies, double sigma) {
          frequencies.multiplicity * static_cast<float>(sum * sum / area);
 }
 
-double scatter(const Image& kernel_power, double per_unit, const LinearResponse& response,
-               const Calibration& calibration) {
-  const double noise = std::sqrt((kernel_power * response.noise_power).sum());
-  const double loss = kernel_power.sum() / (kernel_power * response.transfer).sum();
-  const double linear = calibration.scale * per_unit * noise * std::pow(loss, calibration.recovery);
-  return 1 / std::hypot(1 / linear, 1 / calibration.ceiling);
-}
+/// A linear restoration of data with white noise of unit variance, for each mode.
+struct LinearResponse {
+  Image transfer;     ///< the share of the sky that it keeps, the target PSF aside
+  Image noise_power;  ///< in its result
+
+  /// With that multiple of SURE's lambda.
+  LinearResponse(const Restoration& object, float multiple) {
+    const Likelihood& likelihood = object.likelihood;
+    const Image gain =
+        likelihood.filter(Penalty::smooth, multiple * likelihood.cautious_lambda()).gain;
+    const Image passed = gain * likelihood.misfit().power;
+    transfer = passed / likelihood.target();
+    noise_power = passed * gain;
+    const double wider = object.target_sigma * object.target_sigma - kTargetSigma * kTargetSigma;
+    if (wider > 0) noise_power *= likelihood.frequencies().gaussian(std::sqrt(2 * wider));
+  }
+
+  [[nodiscard]] LinearError error(const Image& kernel_power, double per_unit) const {
+    return {per_unit, std::sqrt((kernel_power * noise_power).sum()),
+            kernel_power.sum() / (kernel_power * transfer).sum()};
+  }
+};
+
+/// The filters whose noise best predicts the methods' scatter. A size draws on finer detail than an
+/// ellipticity.
+constexpr float kSizeLambda = 0.1F;
+constexpr float kShapeLambda = 10;
 
 }  // namespace
 
-double size_error(const ImageView& restored, const Shape& shape, const LinearResponse& response,
-                  const Calibration& calibration) {
+double LinearError::under(const methods::ErrorLaw& law) const {
+  const double linear = law.scale * per_unit * noise * std::pow(loss, law.recovery);
+  return 1 / std::hypot(1 / linear, 1 / law.ceiling);
+}
+
+LinearError linear_size_error(const Restoration& object) {
+  const Shape& shape = *object.shape;
+  const math::Frequencies& frequencies = object.likelihood.frequencies();
   constexpr double kLargestFeedback = 0.9;
-  const auto [flux, r2, r4] = radial_moments(restored, shape.aperture);
+  const auto [flux, r2, r4] = radial_moments(object.restored.pixels, shape.aperture);
   const double sigma = shape.aperture.sigma;
   const double weight = sigma * sigma;
   const double spread = r2 / (2 * flux);
   // The kernel is weight x (r^2 / 2 - spread), and 1 / size^2 is 1 / spread - 1 / sigma^2.
   const Image polynomial =
       static_cast<float>(weight - spread) -
-      static_cast<float>(kTwoPi * kTwoPi * weight * weight / 2) * response.frequencies.squared;
+      static_cast<float>(kTwoPi * kTwoPi * weight * weight / 2) * frequencies.squared;
   const double by_spread = shape.size * shape.size / (2 * spread * spread);
   // A matched weight follows the size, which moves the size again.
   const double spread_slope = (r4 / flux - 4 * spread * spread) / (2 * sigma * weight);
   const double feedback = shape.size < sigma ? 0 : sigma * by_spread * spread_slope - 1;
-  return shape.size * scatter(weight_power(response.frequencies, sigma) * polynomial.square(),
-                              by_spread / (flux * (1 - std::min(feedback, kLargestFeedback))),
-                              response, calibration);
+  return LinearResponse(object, kSizeLambda)
+      .error(weight_power(frequencies, sigma) * polynomial.square(),
+             by_spread / (flux * (1 - std::min(feedback, kLargestFeedback))));
 }
 
-Eigen::Array2d shear_error(const ImageView& restored, const Shape& shape, std::complex<double> g,
-                           const LinearResponse& response, const Calibration& calibration) {
+std::array<LinearError, 2> linear_shear_errors(const Restoration& object, std::complex<float> g) {
+  const Shape& shape = *object.shape;
   /// A round weight suits an elongated object less. The factor is a measured one.
   constexpr double kElongation = 1.9;
-  const math::Frequencies& frequencies = response.frequencies;
+  const math::Frequencies& frequencies = object.likelihood.frequencies();
   const double sigma = shape.aperture.sigma;
   const Image power = weight_power(frequencies, sigma);
   // The kernels are weight x (x^2 - y^2) and weight x 2 x y.
   const Image cross = 4 * outer(frequencies.down.square(), frequencies.across.square());
-  const double per_unit = std::pow(kTwoPi * sigma * sigma, 2) * (1 + kElongation * std::norm(g)) /
-                          radial_moments(restored, shape.aperture).r2;
-  return {scatter(power * (frequencies.squared.square() - cross), per_unit, response, calibration),
-          scatter(power * cross, per_unit, response, calibration)};
+  const double per_unit = std::pow(kTwoPi * sigma * sigma, 2) *
+                          (1 + kElongation * std::norm(std::complex<double>(g))) /
+                          radial_moments(object.restored.pixels, shape.aperture).r2;
+  const LinearResponse response(object, kShapeLambda);
+  return {response.error(power * (frequencies.squared.square() - cross), per_unit),
+          response.error(power * cross, per_unit)};
 }
 
 }  // namespace skysharp::measure

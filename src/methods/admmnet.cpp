@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "network.hpp"
-#include "skysharp/math/fista.hpp"
-#include "skysharp/methods/method.hpp"
+#include "math/fista.hpp"
+#include "methods/method.hpp"
+#include "methods/network.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -22,14 +22,22 @@ constexpr float kGapOverSignal = 0.003F;
 constexpr int kMostIterations = 50;
 constexpr math::StoppingRule kInnerStop{200, 1e-4F};
 
-math::Solution restore_by_admm(const Problem& problem, Network& denoiser, float rho) {
-  Image x = Image::Zero(problem.grid().rows, problem.grid().cols);
+Encoding encode_for_denoiser(Image noisy) {
+  const Image input = 0.5F * compressed(noisy);
+  return {.fold = 1,
+          .input = {input.data(), input.data() + input.size()},
+          .basis = std::vector<float>(input.size(), 1),
+          .base = std::move(noisy)};
+}
+
+math::Solution restore_by_admm(const Likelihood& likelihood, Network& denoiser, float rho) {
+  Image x = Image::Zero(likelihood.grid().rows, likelihood.grid().cols);
   Image z = x;
   Image mu = x;  // Not divided by rho, so it stays right when rho changes.
   float last_change = 0;
   for (int iteration = 1;; ++iteration) {
     const Image next_x =
-        math::nonnegative_near(problem.misfit(), z - mu / rho, rho, x, kInnerStop).pixels;
+        math::nonnegative_near(likelihood.misfit(), z - mu / rho, rho, x, kInnerStop).pixels;
     const Image next_z = denoiser.run(encode_for_denoiser(next_x + mu / rho));
     const float gap = (next_x - next_z).matrix().norm();
     const float change = (next_x - x).matrix().norm() + (next_z - z).matrix().norm() + gap;
@@ -44,26 +52,31 @@ math::Solution restore_by_admm(const Problem& problem, Network& denoiser, float 
     // With a high rho the gap closes while both estimates are still moving.
     const bool converged = gap < bound && change < 4 * bound;
     if (converged || iteration == kMostIterations)
-      return {problem.through_target(x), iteration, converged};
+      return {likelihood.through_target(x), iteration, converged};
   }
+}
+
+Parameter<double> first_rho() {
+  return {"rho", 1, "The first penalty of admmnet, in the paper's units", {0.01, 1e4}};
+}
+
+Restorer make_admmnet(const Settings& settings) {
+  return [rho = static_cast<float>(settings.arguments[first_rho()]) * kRhoUnit,
+          denoiser = std::make_shared<Network>(settings)](const Likelihood& likelihood) {
+    return restore_by_admm(likelihood, *denoiser, rho);
+  };
 }
 
 }  // namespace
 
-Encoding encode_for_denoiser(Image noisy) {
-  const Image input = 0.5F * compressed(noisy);
-  return {.fold = 1,
-          .input = {input.data(), input.data() + input.size()},
-          .basis = std::vector<float>(input.size(), 1),
-          .base = std::move(noisy)};
-}
-
-const Preprocessing kAdmmnetPreprocessing{"admmnet", 1, 1, nullptr};
-
-Restorer make_admmnet_restorer(const Settings& settings) {
-  return [&settings, denoiser = std::make_shared<Network>(settings)](const Problem& problem) {
-    return restore_by_admm(problem, *denoiser, static_cast<float>(settings.rho) * kRhoUnit);
-  };
+Method admmnet() {
+  return {.name = "admmnet",
+          .make_restorer = make_admmnet,
+          .parameters = {first_rho()},
+          .preprocessing =
+              {{.version = 1, .fold = 1, .channels = 1, .encode_noisy = encode_for_denoiser}},
+          .calibration = {{0.95, 1.30, 0.60}, {1.93, 0.74, 0.16}},
+          .needs_f32 = true};
 }
 
 }  // namespace skysharp::methods

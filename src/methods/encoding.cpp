@@ -1,10 +1,9 @@
-#include "skysharp/methods/encoding.hpp"
+#include "methods/encoding.hpp"
 
 #include <cmath>
 
-#include "network.hpp"
-#include "skysharp/core/error.hpp"
-#include "skysharp/core/vectorised.hpp"
+#include "core/vectorised.hpp"
+#include "methods/network.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -53,14 +52,6 @@ void Encoding::decode_adjoint(const Image& gradient, std::span<float> output_gra
 SKYSHARP_VECTORISED Image compressed(Image image) {
   for (float& x : std::span(image.data(), image.size())) x /= std::sqrt(std::sqrt(1 + x * x / 16));
   return image;
-}
-
-const Preprocessing& find_preprocessing(const std::string& name) {
-  for (const Preprocessing* known :
-       {&kSharpnetPreprocessing, &kTikhonetPreprocessing, &kAdmmnetPreprocessing}) {
-    if (name == known->name) return *known;
-  }
-  throw InputError("there is no preprocessing '" + name + "'");
 }
 
 }  // namespace skysharp::methods

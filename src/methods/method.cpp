@@ -1,26 +1,27 @@
-#include "skysharp/methods/method.hpp"
-
-#include <array>
+#include "methods/method.hpp"
 
 #include "skysharp/core/error.hpp"
+
+/// Declares the function that describes a method, and calls it.
+#define SKYSHARP_METHOD(name) \
+  [] {                        \
+    extern Method name();     \
+    return name();            \
+  }()
 
 namespace skysharp::methods {
 
 std::span<const Method> all_methods() {
-  static constexpr std::array kMethods{
-      Method{.name = "sharpnet", .make_restorer = make_sharpnet_restorer, .uses_model = true},
-      Method{.name = "tikhonet",
-             .make_restorer = make_tikhonet_restorer,
-             .uses_model = true,
-             .covers_stamp = true},
-      Method{.name = "admmnet",
-             .make_restorer = make_admmnet_restorer,
-             .uses_model = true,
-             .needs_f32 = true},
-      Method{.name = "sparse", .make_restorer = make_sparse_restorer},
-      Method{.name = "lowrank", .make_restorer = make_low_rank_restorer, .in_groups = true},
-      Method{.name = "tikhonov", .make_restorer = make_tikhonov_restorer},
+  // clang-format off
+  static const std::vector<Method> kMethods{
+      SKYSHARP_METHOD(sharpnet),
+      SKYSHARP_METHOD(tikhonet),
+      SKYSHARP_METHOD(admmnet),
+      SKYSHARP_METHOD(sparse),
+      SKYSHARP_METHOD(lowrank),
+      SKYSHARP_METHOD(tikhonov),
   };
+  // clang-format on
   return kMethods;
 }
 
@@ -29,6 +30,14 @@ const Method& find_method(const std::string& name) {
     if (name == method.name) return method;
   }
   throw InputError("there is no method '" + name + "'");
+}
+
+std::vector<std::string> method_names(bool trainable_only) {
+  std::vector<std::string> names;
+  for (const Method& method : all_methods()) {
+    if (method.preprocessing || !trainable_only) names.emplace_back(method.name);
+  }
+  return names;
 }
 
 }  // namespace skysharp::methods

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "skysharp/methods/encoding.hpp"
-#include "skysharp/methods/method.hpp"
+#include "methods/encoding.hpp"
+#include "methods/method.hpp"
 
 namespace skysharp::methods {
 

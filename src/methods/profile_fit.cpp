@@ -1,7 +1,7 @@
 // Fluxes are linear, and are solved for exactly. Centre and shape take Gauss-Newton steps. Seen
 // from its centre the source's transform is real, so all sums are over real arrays.
 
-#include "profile_fit.hpp"
+#include "methods/profile_fit.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -9,7 +9,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 
-#include "skysharp/core/vectorised.hpp"
+#include "core/vectorised.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -95,17 +95,17 @@ SKYSHARP_VECTORISED void sum_products(const std::array<float*, kParts>& parts, c
 
 class ProfileFit {
  public:
-  ProfileFit(const Problem& problem, Index row, Index col)
-      : problem_(problem),
-        frequencies_(problem.frequencies()),
-        measure_(frequencies_.multiplicity * (1 / static_cast<float>(problem.grid().area()))),
-        weight_(measure_ * problem.misfit().power),
+  ProfileFit(const Likelihood& likelihood, Index row, Index col)
+      : likelihood_(likelihood),
+        frequencies_(likelihood.frequencies()),
+        measure_(frequencies_.multiplicity * (1 / static_cast<float>(likelihood.grid().area()))),
+        weight_(measure_ * likelihood.misfit().power),
         down_(frequencies_.down.replicate(1, weight_.cols())),
         across_(frequencies_.across.transpose().replicate(weight_.rows(), 1)),
         plus_(across_.square() - down_.square()),
         cross_(2 * across_ * down_),
-        centre_(problem.window().top - problem.grid().top + row,
-                problem.window().left - problem.grid().left + col) {
+        centre_(likelihood.window().top - likelihood.grid().top + row,
+                likelihood.window().left - likelihood.grid().left + col) {
     for (Image& part : parts_) part.resize(weight_.rows(), weight_.cols());
   }
 
@@ -125,7 +125,7 @@ class ProfileFit {
 
   void fit_fluxes() {
     phases_ = frequencies_.point(centre_[0], centre_[1]);
-    const math::Spectrum centred = problem_.misfit().matched * phases_.conjugate();
+    const math::Spectrum centred = likelihood_.misfit().matched * phases_.conjugate();
     even_ = centred.real() * measure_;
     odd_ = centred.imag() * measure_;
 
@@ -170,7 +170,7 @@ class ProfileFit {
              1 / (kShapeSpread * kShapeSpread), stretch());
   }
 
-  const Problem& problem_;
+  const Likelihood& likelihood_;
   const math::Frequencies& frequencies_;
   Image measure_;  ///< turns a sum over the modes into one over the pixels
   Image weight_;
@@ -189,8 +189,8 @@ class ProfileFit {
 
 }  // namespace
 
-Profile fit_profile(const Problem& problem, Index row, Index col) {
-  return ProfileFit(problem, row, col).run();
+Profile fit_profile(const Likelihood& likelihood, Index row, Index col) {
+  return ProfileFit(likelihood, row, col).run();
 }
 
 }  // namespace skysharp::methods

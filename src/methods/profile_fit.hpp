@@ -1,17 +1,17 @@
 #pragma once
 
-#include "skysharp/methods/problem.hpp"
+#include "sky/likelihood.hpp"
 
 namespace skysharp::methods {
 
 struct Profile {
   math::Spectrum spectrum;
-  Eigen::Vector2d centre;  ///< (row, column) in the problem's grid
+  Eigen::Vector2d centre;  ///< (row, column) in the likelihood's grid
 };
 
 /// The smooth, elliptical, centrally peaked source near pixel (row, col) of the
 /// window that best explains the data: a point and six concentric Gaussians of one shape, none of
 /// negative flux. Unlike a linear filter, it reaches beyond the frequencies that the PSF passes.
-Profile fit_profile(const Problem& problem, Index row, Index col);
+Profile fit_profile(const Likelihood& likelihood, Index row, Index col);
 
 }  // namespace skysharp::methods

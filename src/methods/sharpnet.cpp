@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
-#include "network.hpp"
-#include "profile_fit.hpp"
+#include "methods/network.hpp"
+#include "methods/profile_fit.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -52,52 +52,58 @@ Encoding pack(const std::array<Image, kImagePlanes>& planes,
   return encoding;
 }
 
-Encoding encode_for_sharpnet(const Problem& problem) {
-  const float lambda = problem.cautious_lambda();
-  const Problem::Filter smooth = problem.filter(Penalty::smooth, lambda);
-  const Problem::Filter sharp = problem.filter(Penalty::smooth, lambda / kSharp);
-  const Problem::Filter sharpest = problem.filter(Penalty::smooth, lambda / kSharpest);
-  const Image solution = problem.apply(smooth);
+Encoding encode_for_sharpnet(const Likelihood& likelihood) {
+  const float lambda = likelihood.cautious_lambda();
+  const Likelihood::Filter smooth = likelihood.filter(Penalty::smooth, lambda);
+  const Likelihood::Filter sharp = likelihood.filter(Penalty::smooth, lambda / kSharp);
+  const Likelihood::Filter sharpest = likelihood.filter(Penalty::smooth, lambda / kSharpest);
+  const Image solution = likelihood.apply(smooth);
   const auto [row, col] = peak_of(solution);
 
-  const Profile profile = fit_profile(problem, row, col);
-  const math::Frequencies& frequencies = problem.frequencies();
+  const Profile profile = fit_profile(likelihood, row, col);
+  const math::Frequencies& frequencies = likelihood.frequencies();
   const math::Spectrum unexplained =
-      problem.misfit().matched - profile.spectrum * problem.misfit().power;
+      likelihood.misfit().matched - profile.spectrum * likelihood.misfit().power;
   // Galaxies are nearly symmetric, which a network cannot see across their whole width.
   const math::Spectrum turned =
       unexplained.conjugate() * frequencies.point(2 * profile.centre[0], 2 * profile.centre[1]);
   const Image detail_gain = sharp.gain - smooth.gain;
-  const Image residual = problem.window_of(unexplained, smooth.gain);
-  const Image detail = problem.window_of(unexplained, detail_gain);
+  const Image residual = likelihood.window_of(unexplained, smooth.gain);
+  const Image detail = likelihood.window_of(unexplained, detail_gain);
   // The part of the profile that the filter loses.
-  const Image core = problem.window_of(profile.spectrum,
-                                       frequencies.target - smooth.gain * problem.misfit().power);
+  const Image core = likelihood.window_of(
+      profile.spectrum, likelihood.target() - smooth.gain * likelihood.misfit().power);
 
-  const float noise = problem.noise_after(smooth);
+  const float noise = likelihood.noise_after(smooth);
   const float scale =
       0.3F * std::hypot(amplitude(detail, noise), 0.5F * amplitude(core, noise), noise);
   const float per_scale = 1 / scale;
-  const float sharpness = problem.sharpness(smooth);
+  const float sharpness = likelihood.sharpness(smooth);
   return pack(
       {compressed(residual * per_scale), detail * (0.6F * per_scale), compressed(core * per_scale),
-       compressed(problem.window_of(turned, smooth.gain * per_scale)),
-       problem.window_of(turned, detail_gain * (0.6F * per_scale)),
-       problem.window_of(unexplained, (sharpest.gain - sharp.gain) * (0.4F * per_scale)),
+       compressed(likelihood.window_of(turned, smooth.gain * per_scale)),
+       likelihood.window_of(turned, detail_gain * (0.6F * per_scale)),
+       likelihood.window_of(unexplained, (sharpest.gain - sharp.gain) * (0.4F * per_scale)),
        0.5F * compressed((solution - residual) * per_scale)},
       {std::log(noise * per_scale), 0.5F * std::log(4 * sharpness),
-       std::log(problem.sharpness(sharp) / sharpness) - 1, 1},
+       std::log(likelihood.sharpness(sharp) / sharpness) - 1, 1},
       scale, noise, solution + core);
+}
+
+Restorer make_sharpnet(const Settings& settings) {
+  return [network = std::make_shared<Network>(settings)](const Likelihood& likelihood) {
+    return math::Solution{likelihood.reconciled(network->run(encode_for_sharpnet(likelihood)))};
+  };
 }
 
 }  // namespace
 
-const Preprocessing kSharpnetPreprocessing{"sharpnet", kFold, kChannels, encode_for_sharpnet};
-
-Restorer make_sharpnet_restorer(const Settings& settings) {
-  return [network = std::make_shared<Network>(settings)](const Problem& problem) {
-    return math::Solution{problem.reconciled(network->run(encode_for_sharpnet(problem)))};
-  };
+Method sharpnet() {
+  return {.name = "sharpnet",
+          .make_restorer = make_sharpnet,
+          .preprocessing =
+              {{.version = 1, .fold = kFold, .channels = kChannels, .encode = encode_for_sharpnet}},
+          .calibration = {{0.99, 1.30, 0.22}, {1.23, 0.87, 0.12}}};
 }
 
 }  // namespace skysharp::methods

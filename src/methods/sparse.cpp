@@ -2,9 +2,10 @@
 
 #include <array>
 
-#include "skysharp/math/sparse_solver.hpp"
-#include "skysharp/math/starlet.hpp"
-#include "skysharp/methods/method.hpp"
+#include "math/sparse_solver.hpp"
+#include "math/starlet.hpp"
+#include "methods/lambda_options.hpp"
+#include "methods/method.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -13,29 +14,35 @@ namespace {
 constexpr std::array kThresholds{3.F, 4.F, 4.F};
 constexpr math::StoppingRule kSparseStop{150, 3e-3F};
 
-math::Solution restore_sparse(const Problem& problem, float multiplier) {
-  const math::Frequencies& frequencies = problem.frequencies();
+math::Solution restore_sparse(const Likelihood& likelihood, float multiplier) {
+  const math::Frequencies& frequencies = likelihood.frequencies();
   std::vector<math::SparseSolver::Plane> planes;
   for (int plane = 0; const float sigmas : kThresholds) {
     Image filter = math::starlet_plane(frequencies.down, frequencies.across, plane++);
-    const float noise = problem.noise_after({filter});
+    const float noise = likelihood.noise_after({filter});
     planes.push_back({std::move(filter), multiplier * sigmas * noise});
   }
-  math::SparseSolver solver(problem.misfit(), planes, problem.linear_sky());
+  math::SparseSolver solver(likelihood.misfit(), planes, likelihood.linear_sky());
   const int first_pass = solver.solve(kSparseStop).iterations;
   solver.reweight();
   math::Solution solution = solver.solve(kSparseStop);
   solution.iterations += first_pass;
-  solution.pixels = problem.through_target(solution.pixels);
+  solution.pixels = likelihood.through_target(solution.pixels);
   return solution;
+}
+
+Restorer make_sparse(const Settings& settings) {
+  return [multiplier = static_cast<float>(settings.arguments[lambda_multiplier()])](
+             const Likelihood& likelihood) { return restore_sparse(likelihood, multiplier); };
 }
 
 }  // namespace
 
-Restorer make_sparse_restorer(const Settings& settings) {
-  return [&settings](const Problem& problem) {
-    return restore_sparse(problem, settings.lambda.multiplier);
-  };
+Method sparse() {
+  return {.name = "sparse",
+          .make_restorer = make_sparse,
+          .parameters = {lambda_multiplier()},
+          .calibration = {{1.00, 0.86, 0.44}, {2.02, 0.74, 0.11}}};
 }
 
 }  // namespace skysharp::methods

@@ -1,4 +1,7 @@
-#include "network.hpp"
+// A network refines one Tikhonov solution: Sureau et al. (2020), section 3.3.
+
+#include "methods/lambda_options.hpp"
+#include "methods/network.hpp"
 
 namespace skysharp::methods {
 namespace {
@@ -8,10 +11,10 @@ namespace {
 constexpr Index kReferenceSize = 48;
 constexpr float kInputNorm = 8;
 
-Box reference_region(const Problem& problem) {
-  const Box& window = problem.window();
+Box reference_region(const Likelihood& likelihood) {
+  const Box& window = likelihood.window();
   if (window.rows <= kReferenceSize && window.cols <= kReferenceSize) return window;
-  const auto [row, col] = peak_of(problem.apply(problem.filter(Penalty::smooth, 1)));
+  const auto [row, col] = peak_of(likelihood.apply(likelihood.filter(Penalty::smooth, 1)));
   Box region =
       Box::around(window.top + row, window.left + col, std::min(window.rows, kReferenceSize),
                   std::min(window.cols, kReferenceSize));
@@ -20,14 +23,14 @@ Box reference_region(const Problem& problem) {
   return region;
 }
 
-Encoding encode_for_tikhonet(const Problem& problem, const LambdaChoice& choice) {
-  const Box region = reference_region(problem);
+Encoding encode_for_tikhonet(const Likelihood& likelihood, const LambdaChoice& choice) {
+  const Box region = reference_region(likelihood);
   const float lambda =
-      region == problem.window()
-          ? problem.lambda(Penalty::identity, choice)
-          : Problem(problem.observation(), region).lambda(Penalty::identity, choice);
-  Image solution = problem.apply(problem.filter(Penalty::identity, lambda));
-  const float norm = crop(solution, region.within(problem.window())).matrix().norm();
+      region == likelihood.window()
+          ? likelihood.lambda(Penalty::identity, choice)
+          : Likelihood(likelihood.stamp(), region).lambda(Penalty::identity, choice);
+  Image solution = likelihood.apply(likelihood.filter(Penalty::identity, lambda));
+  const float norm = crop(solution, region.within(likelihood.window())).matrix().norm();
   const float scale = std::max(norm / kInputNorm, 1e-20F);
   solution /= scale;
   return {.fold = 1,
@@ -36,15 +39,25 @@ Encoding encode_for_tikhonet(const Problem& problem, const LambdaChoice& choice)
           .base = Image::Zero(solution.rows(), solution.cols())};
 }
 
+Restorer make_tikhonet(const Settings& settings) {
+  return [lambda = lambda_choice(settings.arguments),
+          network = std::make_shared<Network>(settings)](const Likelihood& likelihood) {
+    return math::Solution{network->run(encode_for_tikhonet(likelihood, lambda))};
+  };
+}
+
 }  // namespace
 
-const Preprocessing kTikhonetPreprocessing{
-    "tikhonet", 1, 1, [](const Problem& problem) { return encode_for_tikhonet(problem, {}); }};
-
-Restorer make_tikhonet_restorer(const Settings& settings) {
-  return [&settings, network = std::make_shared<Network>(settings)](const Problem& problem) {
-    return math::Solution{network->run(encode_for_tikhonet(problem, settings.lambda))};
+Method tikhonet() {
+  const auto encode = [](const Likelihood& likelihood) {
+    return encode_for_tikhonet(likelihood, {});
   };
+  return {.name = "tikhonet",
+          .make_restorer = make_tikhonet,
+          .parameters = {lambda_rule(), lambda_multiplier()},
+          .preprocessing = {{.version = 1, .fold = 1, .channels = 1, .encode = encode}},
+          .calibration = {{1.10, 0.86, 0.20}, {1.50, 0.74, 0.13}},
+          .covers_stamp = true};
 }
 
 }  // namespace skysharp::methods

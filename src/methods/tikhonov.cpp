@@ -1,12 +1,25 @@
-#include "skysharp/methods/method.hpp"
+// A linear filter: Sureau et al. (2020), Eq. 11, with a penalty that keeps the flux.
+
+#include "methods/lambda_options.hpp"
+#include "methods/method.hpp"
 
 namespace skysharp::methods {
+namespace {
 
-Restorer make_tikhonov_restorer(const Settings& settings) {
-  return [&settings](const Problem& problem) -> math::Solution {
-    const float lambda = problem.lambda(Penalty::smooth, settings.lambda);
-    return {problem.apply(problem.filter(Penalty::smooth, lambda))};
+Restorer make_tikhonov(const Settings& settings) {
+  return [choice = lambda_choice(settings.arguments)](const Likelihood& likelihood) {
+    const float lambda = likelihood.lambda(Penalty::smooth, choice);
+    return math::Solution{likelihood.apply(likelihood.filter(Penalty::smooth, lambda))};
   };
+}
+
+}  // namespace
+
+Method tikhonov() {
+  return {.name = "tikhonov",
+          .make_restorer = make_tikhonov,
+          .parameters = {lambda_rule(), lambda_multiplier()},
+          .calibration = {{1.11, 1.05, 0.50}, {1.57, 0.57, 0.11}}};
 }
 
 }  // namespace skysharp::methods

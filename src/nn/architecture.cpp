@@ -1,9 +1,9 @@
-#include "skysharp/nn/architecture.hpp"
+#include "nn/architecture.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "skysharp/core/random.hpp"
+#include "core/random.hpp"
 
 namespace skysharp::nn {
 namespace {

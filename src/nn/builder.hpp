@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "skysharp/nn/architecture.hpp"
+#include "nn/architecture.hpp"
 
 namespace skysharp::nn {
 

@@ -1,10 +1,10 @@
-#include "skysharp/nn/engine.hpp"
+#include "nn/engine.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 
-#include "operator.hpp"
-#include "single_threaded.hpp"
+#include "nn/operators/operator.hpp"
+#include "nn/operators/single_threaded.hpp"
 
 namespace skysharp::nn {
 namespace {

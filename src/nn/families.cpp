@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "builder.hpp"
+#include "nn/builder.hpp"
 #include "skysharp/core/error.hpp"
 
 namespace skysharp::nn {

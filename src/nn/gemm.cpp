@@ -1,8 +1,8 @@
-#include "skysharp/nn/gemm.hpp"
+#include "nn/gemm.hpp"
 
 #include <oneapi/dnnl/dnnl.hpp>
 
-#include "single_threaded.hpp"
+#include "nn/operators/single_threaded.hpp"
 
 namespace skysharp::nn {
 

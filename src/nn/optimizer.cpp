@@ -1,10 +1,10 @@
-#include "skysharp/nn/optimizer.hpp"
+#include "nn/optimizer.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "nn/gemm.hpp"
 #include "skysharp/core/image.hpp"
-#include "skysharp/nn/gemm.hpp"
 
 namespace skysharp::nn {
 namespace {

@@ -1,4 +1,4 @@
-#include "skysharp/parallel/dispatcher.hpp"
+#include "parallel/dispatcher.hpp"
 
 namespace skysharp::parallel {
 

@@ -1,4 +1,4 @@
-#include "skysharp/parallel/work_queue.hpp"
+#include "parallel/work_queue.hpp"
 
 #include <array>
 #include <chrono>
@@ -7,7 +7,7 @@
 
 #include <mpi.h>
 
-#include "skysharp/core/first_error.hpp"
+#include "core/first_error.hpp"
 
 namespace skysharp::parallel {
 namespace {

@@ -1,8 +1,7 @@
-#include "skysharp/parallel/world.hpp"
+#include "parallel/world.hpp"
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <numeric>
 #include <string_view>
 
@@ -12,9 +11,9 @@
 #include <omp.h>
 #include <sched.h>
 
+#include "core/stop.hpp"
+#include "core/text.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/stop.hpp"
-#include "skysharp/core/text.hpp"
 
 namespace skysharp::parallel {
 namespace {
@@ -129,12 +128,6 @@ void World::together(const std::function<void()>& action) const {
   if (!reports.empty()) throw Stopped(reports[0].substr(1));
 }
 
-void World::on_root(const std::function<void()>& action) const {
-  together([&] {
-    if (root()) action();
-  });
-}
-
 void World::sum(std::span<float> values) const {
   if (size_ == 1) return;
   MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM,
@@ -147,29 +140,15 @@ void World::sum(std::span<double> values) const {
                 MPI_COMM_WORLD);
 }
 
-bool World::any(bool condition) const {
-  return !join(std::vector<char>(condition ? 1 : 0)).empty();
+void World::exchange(std::span<const float> sent, int to, std::span<float> received,
+                     int from) const {
+  const auto peer = [](int rank) { return rank == kNobody ? MPI_PROC_NULL : rank; };
+  MPI_Sendrecv(sent.data(), static_cast<int>(sent.size()), MPI_FLOAT, peer(to), 0, received.data(),
+               static_cast<int>(received.size()), MPI_FLOAT, peer(from), 0, MPI_COMM_WORLD,
+               MPI_STATUS_IGNORE);
 }
 
-std::vector<std::string> World::join(const std::vector<std::string>& mine) const {
-  std::vector<char> packed;
-  for (const std::string& text : mine) {
-    const std::size_t size = text.size();
-    packed.insert(packed.end(), reinterpret_cast<const char*>(&size),
-                  reinterpret_cast<const char*>(&size + 1));
-    packed.insert(packed.end(), text.begin(), text.end());
-  }
-  packed = join(packed);
-  std::vector<std::string> all;
-  for (std::size_t at = 0, size = 0; at < packed.size(); at += sizeof size + size) {
-    std::memcpy(&size, &packed[at], sizeof size);
-    all.emplace_back(packed.data() + at + sizeof size, size);
-  }
-  return all;
-}
-
-void World::join_bytes(std::span<const std::byte> mine,
-                       const std::function<std::byte*(std::size_t bytes)>& allocate) const {
+void World::join_bytes(std::span<const std::byte> mine, const Allocator& allocate) const {
   const std::int64_t count = std::ssize(mine);
   std::vector<std::int64_t> counts(size_);
   MPI_Allgather(&count, 1, MPI_INT64_T, counts.data(), 1, MPI_INT64_T, MPI_COMM_WORLD);

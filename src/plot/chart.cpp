@@ -1,4 +1,4 @@
-#include "skysharp/plot/chart.hpp"
+#include "plot/chart.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,9 @@
-#include "skysharp/plot/page.hpp"
+#include "plot/page.hpp"
 
+#include <cereal/external/base64.hpp>
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
-#include "skysharp/core/text.hpp"
+#include "core/text.hpp"
 
 namespace skysharp::plot {
 namespace {
@@ -34,11 +34,7 @@ std::string element(std::string_view tag, std::string_view text, std::string_vie
 }
 
 std::string base64(std::string_view bytes) {
-  std::string text(4 * divide_up(std::ssize(bytes), 3), '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return text;
+  return cereal::base64::encode(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "skysharp/plot/picture.hpp"
+#include "plot/picture.hpp"
 
 #include <array>
 #include <span>

@@ -1,10 +1,10 @@
-#include "skysharp/sim/field.hpp"
+#include "sim/field.hpp"
 
 #include <cmath>
 
-#include "skysharp/sim/psf.hpp"
-#include "skysharp/sim/scene.hpp"
-#include "skysharp/sim/sky.hpp"
+#include "sim/psf.hpp"
+#include "sim/simulated_stamp.hpp"
+#include "sim/sky.hpp"
 
 namespace skysharp::sim {
 namespace {

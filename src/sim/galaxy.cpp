@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "ellipse.hpp"
-#include "skysharp/sim/sky.hpp"
+#include "sim/ellipse.hpp"
+#include "sim/sky.hpp"
 
 namespace skysharp::sim {
 namespace {
@@ -186,7 +186,7 @@ Sky Sky::galaxy(Random& random, Index size, double row, double col, double radiu
   Sky sky = within_band(fine, size);
   // Not every galaxy has structure down to the pixel. A round blur would dilute a shear, though.
   if (!regular && lens.g1 == 0 && random.chance(0.2)) {
-    sky.spectrum *= math::frequencies(size, size).gaussian(random.uniform(0.2, 1));
+    sky.spectrum *= math::frequencies(size, size)->gaussian(random.uniform(0.2, 1));
   }
   return sky;
 }

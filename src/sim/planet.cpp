@@ -1,10 +1,10 @@
-#include "skysharp/sim/planet.hpp"
+#include "sim/planet.hpp"
 
 #include <array>
 
-#include "ellipse.hpp"
-#include "skysharp/math/complex_fft.hpp"
-#include "skysharp/math/noise.hpp"
+#include "math/complex_fft.hpp"
+#include "math/noise.hpp"
+#include "sim/ellipse.hpp"
 
 namespace skysharp::sim {
 namespace {
@@ -99,7 +99,8 @@ AdaptiveOptics::AdaptiveOptics(Random& random) {
   const Image radius = (squared.replicate(1, kScreenSize).rowwise() + squared.transpose()).sqrt();
   pupil_ = (radius <= 1 && radius >= 0.33F).cast<float>();
   // Kolmogorov's spectrum, of which the mirror leaves a flat floor up to 8 cycles over the pupil.
-  const math::Frequencies& frequencies = math::frequencies(kScreenSize, kScreenSize);
+  const auto held_frequencies = math::frequencies(kScreenSize, kScreenSize);
+  const math::Frequencies& frequencies = *held_frequencies;
   const Image relative = frequencies.squared.sqrt() * (kDiameter / 8);
   residual_spectrum_ = (relative < 1).select(0.7F, relative.max(1.F).pow(-11.F / 6));
   aberration_ = draw_screen(random, frequencies.gaussian(7));

@@ -1,11 +1,11 @@
-#include "skysharp/sim/psf.hpp"
+#include "sim/psf.hpp"
 
 #include <cmath>
 #include <complex>
 #include <numbers>
 
-#include "ellipse.hpp"
-#include "skysharp/math/noise.hpp"
+#include "math/noise.hpp"
+#include "sim/ellipse.hpp"
 
 namespace skysharp::sim {
 namespace {

@@ -1,4 +1,6 @@
-#include "skysharp/sim/sky.hpp"
+#include "sim/sky.hpp"
+
+#include "sky/target.hpp"
 
 namespace skysharp::sim {
 
@@ -11,7 +13,7 @@ Sky Sky::within_band(const Image& fine, Index size) {
 }
 
 Sky Sky::star(Index size, double row, double col) {
-  return {math::frequencies(size, size).point(row, col)};
+  return {math::frequencies(size, size)->point(row, col)};
 }
 
 Image Sky::through(const ImageView& psf) const {
@@ -20,7 +22,7 @@ Image Sky::through(const ImageView& psf) const {
 }
 
 Image Sky::through_target() const {
-  return math::inverse_fft(spectrum, math::frequencies(spectrum.rows(), spectrum.rows()).target);
+  return math::inverse_fft(spectrum, *target_transfer(spectrum.rows(), spectrum.rows()));
 }
 
 }  // namespace skysharp::sim

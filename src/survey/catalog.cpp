@@ -1,4 +1,4 @@
-#include "catalog.hpp"
+#include "survey/catalog.hpp"
 
 #include <cmath>
 #include <list>
@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "core/stop.hpp"
+#include "io/checksum.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/stop.hpp"
-#include "skysharp/io/checksum.hpp"
-#include "skysharp/survey/selection.hpp"
+#include "survey/selection.hpp"
 
 namespace skysharp::survey {
 namespace {
@@ -27,7 +27,7 @@ Names named_or(const std::string& name, const Names& usual) {
   return name.empty() ? usual : Names{name};
 }
 
-std::vector<Eigen::Vector2d> read_pairs(const io::Table& table, const Names& first,
+std::vector<Eigen::Vector2d> read_pairs(const io::TableReader& table, const Names& first,
                                         const Names& second) {
   const std::vector a = table.numbers(table.require(first));
   const std::vector b = table.numbers(table.require(second));
@@ -36,9 +36,9 @@ std::vector<Eigen::Vector2d> read_pairs(const io::Table& table, const Names& fir
   return pairs;
 }
 
-std::vector<std::int64_t> read_ids(const io::Table& table, const std::string& name) {
+std::vector<std::int64_t> read_ids(const io::TableReader& table, const std::string& name) {
   std::vector<std::int64_t> ids(table.rows());
-  std::optional<io::Table::Column> column;
+  std::optional<io::TableReader::Column> column;
   if (name != "none") column = name.empty() ? table.find(kIdNames) : table.require({name});
   if (!column) {
     std::iota(ids.begin(), ids.end(), 0);
@@ -61,8 +61,9 @@ std::vector<std::int64_t> read_ids(const io::Table& table, const std::string& na
 }
 
 Catalog read_catalog(const FieldSettings& settings, const Names& psf_variables) {
-  const std::unique_ptr<io::Table> file = io::open_table(io::Location::parse(settings.catalog));
-  const io::Table& table = *file;
+  const std::unique_ptr<io::TableReader> file =
+      io::open_table(io::Location::parse(settings.catalog));
+  const io::TableReader& table = *file;
   Catalog catalog;
   catalog.name = table.name();
   const bool pixels_named = !settings.x_column.empty() || !settings.y_column.empty();
@@ -79,7 +80,7 @@ Catalog read_catalog(const FieldSettings& settings, const Names& psf_variables) 
     catalog.psf_variables.push_back(table.numbers(table.require({name})));
   for (const std::string& name : settings.copy_columns) {
     stop_if_overdue();
-    const io::Table::Column column = table.require({name});
+    const io::TableReader::Column column = table.require({name});
     auto whole = table.integers(column);
     catalog.copied.push_back(whole ? CatalogColumn(std::move(*whole)) : table.numbers(column));
   }
@@ -103,20 +104,21 @@ Eigen::Vector2d Catalog::pixel(std::int64_t input_row, const std::optional<io::W
   return wcs ? wcs->to_pixel(positions[input_row]) : Eigen::Vector2d::Constant(kMissing);
 }
 
-Entry Catalog::entry(std::int64_t row, std::int64_t input_row, const Eigen::Vector2d& pixel,
-                     const std::optional<io::Wcs>& wcs) const {
-  Entry entry{
+Source Catalog::source(std::int64_t row, std::int64_t input_row, const Eigen::Vector2d& pixel,
+                       const std::optional<io::Wcs>& wcs) const {
+  Source source{
       .row = row, .input_row = input_row, .id = ids[input_row], .x = pixel.x(), .y = pixel.y()};
-  if (wcs) entry.jacobian = wcs->jacobian(pixel);
+  for (const std::vector<double>& column : psf_variables)
+    source.attributes.push_back(column[input_row]);
   if (wcs || on_sky) {
     const Eigen::Vector2d position = on_sky ? positions[input_row] : wcs->to_sky(pixel);
-    entry.ra = position[0];
-    entry.dec = position[1];
+    source.ra = position[0];
+    source.dec = position[1];
   }
-  return entry;
+  return source;
 }
 
-std::vector<Eigen::Vector2d> read_pixel_positions(const io::Table& table,
+std::vector<Eigen::Vector2d> read_pixel_positions(const io::TableReader& table,
                                                   const std::string& x_column,
                                                   const std::string& y_column) {
   return read_pairs(table, named_or(x_column, kXNames), named_or(y_column, kYNames));

@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "sky_index.hpp"
-#include "skysharp/io/table.hpp"
-#include "skysharp/io/wcs.hpp"
-#include "skysharp/survey/field.hpp"
+#include "io/table_reader.hpp"
+#include "io/wcs.hpp"
+#include "survey/field.hpp"
+#include "survey/sky_index.hpp"
 
 namespace skysharp::survey {
 
@@ -28,8 +28,9 @@ struct Catalog {
   /// NaN if it needs a WCS and has none.
   [[nodiscard]] Eigen::Vector2d pixel(std::int64_t input_row,
                                       const std::optional<io::Wcs>& wcs) const;
-  [[nodiscard]] Entry entry(std::int64_t row, std::int64_t input_row, const Eigen::Vector2d& pixel,
-                            const std::optional<io::Wcs>& wcs) const;
+  [[nodiscard]] Source source(std::int64_t row, std::int64_t input_row,
+                              const Eigen::Vector2d& pixel,
+                              const std::optional<io::Wcs>& wcs) const;
 };
 
 /// Fields that share a catalogue get the same one, without its being read again. Not for use by
@@ -38,15 +39,8 @@ std::shared_ptr<const Catalog> open_catalog(const FieldSettings& settings,
                                             const std::vector<std::string>& psf_variables = {});
 
 /// The (x, y) of each row, from the named columns or else the usual ones.
-std::vector<Eigen::Vector2d> read_pixel_positions(const io::Table& table,
+std::vector<Eigen::Vector2d> read_pixel_positions(const io::TableReader& table,
                                                   const std::string& x_column = "",
                                                   const std::string& y_column = "");
-
-inline bool lies_on(const Box& image, const Eigen::Vector2d& position) {
-  return position.x() >= 0.5 + static_cast<double>(image.left) &&
-         position.x() < 0.5 + static_cast<double>(image.right()) &&
-         position.y() >= 0.5 + static_cast<double>(image.top) &&
-         position.y() < 0.5 + static_cast<double>(image.bottom());
-}
 
 }  // namespace skysharp::survey

@@ -1,6 +1,6 @@
-#include "catalog.hpp"
-#include "fields.hpp"
 #include "skysharp/core/error.hpp"
+#include "survey/catalog.hpp"
+#include "survey/fields.hpp"
 
 namespace skysharp::survey {
 namespace {
@@ -13,8 +13,8 @@ class UnreadableField final : public SequentialField {
     }
   }
 
-  Cutter read(std::size_t /*unit*/) override {
-    return [](const Entry&) { return Cutout{.flags = bit(Flag::unreadable)}; };
+  std::vector<Scene> read(std::size_t unit) override {
+    return {{.sources = sources(unit), .flags = bit(Flag::unreadable)}};
   }
   [[nodiscard]] std::span<const CatalogColumn> copied_columns() const override {
     return catalog_->copied;
@@ -22,8 +22,8 @@ class UnreadableField final : public SequentialField {
 
  private:
   [[nodiscard]] std::int64_t size() const override { return std::ssize(rows_); }
-  [[nodiscard]] Entry entry(std::int64_t row) const override {
-    return catalog_->entry(row, rows_[row], catalog_->pixel(rows_[row], {}), {});
+  [[nodiscard]] Source source(std::int64_t row) const override {
+    return catalog_->source(row, rows_[row], catalog_->pixel(rows_[row], {}), {});
   }
 
   std::shared_ptr<const Catalog> catalog_;
@@ -32,11 +32,11 @@ class UnreadableField final : public SequentialField {
 
 }  // namespace
 
-std::vector<Entry> SequentialField::entries(std::size_t unit) const {
+std::vector<Source> SequentialField::sources(std::size_t unit) const {
   const Partition runs = partition();
-  std::vector<Entry> run;
+  std::vector<Source> run;
   for (std::int64_t row = runs.start(unit); row < runs.start(unit + 1); ++row)
-    run.push_back(entry(row));
+    run.push_back(source(row));
   return run;
 }
 

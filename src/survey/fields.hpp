@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "skysharp/survey/field.hpp"
+#include "survey/field.hpp"
 
 namespace skysharp::survey {
 
@@ -15,11 +15,11 @@ std::unique_ptr<Field> open_meds(const FieldSettings& settings);
 class SequentialField : public Field {
  public:
   [[nodiscard]] Partition partition() const final { return {size()}; }
-  [[nodiscard]] std::vector<Entry> entries(std::size_t unit) const final;
+  [[nodiscard]] std::vector<Source> sources(std::size_t unit) const final;
 
  protected:
   [[nodiscard]] virtual std::int64_t size() const = 0;
-  [[nodiscard]] virtual Entry entry(std::int64_t row) const = 0;
+  [[nodiscard]] virtual Source source(std::int64_t row) const = 0;
 };
 
 }  // namespace skysharp::survey

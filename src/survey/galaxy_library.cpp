@@ -1,19 +1,19 @@
-#include "skysharp/survey/galaxy_library.hpp"
+#include "survey/galaxy_library.hpp"
 
 #include <cmath>
 
 #include <fmt/format.h>
 
+#include "io/files.hpp"
+#include "io/planes.hpp"
+#include "io/table_reader.hpp"
+#include "sky/psf.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/io/cube.hpp"
-#include "skysharp/io/files.hpp"
-#include "skysharp/io/table.hpp"
-#include "skysharp/survey/psf_model.hpp"
 
 namespace skysharp::survey {
 namespace {
 
-std::vector<io::Location> locations(const io::Table& table, const std::string& kind,
+std::vector<io::Location> locations(const io::TableReader& table, const std::string& kind,
                                     const Path& folder) {
   const std::vector files = table.texts(table.require({kind + "_FILENAME"}));
   const std::vector hdus = table.numbers(table.require({kind + "_HDU"}));
@@ -49,9 +49,9 @@ Image GalaxyLibrary::read_image(const io::Location& location) const {
   // A gzipped file is held whole in memory.
   const std::size_t most_open = io::has_extension(location.file, ".gz") ? 4 : 256;
   if (open_files_.size() >= most_open && !open_files_.contains(location.file)) open_files_.clear();
-  const io::FitsHdu hdu(location, io::FitsHdu::Kind::image);
-  open_files_.emplace(location.file, hdu);
-  return io::cube_in(hdu).read(0);
+  const io::Planes image = io::open_cube(location);
+  open_files_.emplace(location.file, image);
+  return image.read(0);
 }
 
 GalaxyLibrary::Galaxy GalaxyLibrary::read(std::size_t row) const {

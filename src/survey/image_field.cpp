@@ -5,13 +5,14 @@
 
 #include <fmt/format.h>
 
-#include "catalog.hpp"
-#include "extraction.hpp"
-#include "fields.hpp"
+#include "prepare/tile.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/survey/detection.hpp"
-#include "skysharp/survey/psf_model.hpp"
-#include "tiling.hpp"
+#include "survey/catalog.hpp"
+#include "survey/detector.hpp"
+#include "survey/exposure.hpp"
+#include "survey/fields.hpp"
+#include "survey/psf_files.hpp"
+#include "survey/tiling.hpp"
 
 namespace skysharp::survey {
 namespace {
@@ -24,23 +25,10 @@ constexpr Index kNoTile = -1;
 constexpr float kDoubtfulWeights = 1.3F;
 constexpr float kWrongWeights = 3;
 
-/// Rows within a pixel of an earlier one are the same neighbour again, and each would cost time for
-/// every object near it.
-Positions without_duplicates(const Positions& positions, const Box& box) {
-  Positions kept;
-  std::multimap<Index, Eigen::Vector2d> by_pixel;
-  const Index stride = box.cols + 2;
-  for (const Eigen::Vector2d& at : positions) {
-    const Index pixel = nearest_pixel(at.y()) * stride + nearest_pixel(at.x());
-    const auto close = [&](const auto& other) { return (other.second - at).norm() <= 1; };
-    if (std::ranges::none_of(std::array{pixel - stride, pixel, pixel + stride}, [&](Index centre) {
-          return std::any_of(by_pixel.lower_bound(centre - 1), by_pixel.upper_bound(centre + 1),
-                             close);
-        })) {
-      by_pixel.emplace(pixel, kept.emplace_back(at));
-    }
-  }
-  return kept;
+std::shared_ptr<const psf::Model> open_psf(const FieldSettings& settings, const Box& image) {
+  auto model = std::make_shared<psf::Model>(open_psf_model(settings, image));
+  model->offset = {settings.psf_offset_x, settings.psf_offset_y};
+  return model;
 }
 
 Positions detect_all(const FieldSettings& settings) {
@@ -57,7 +45,7 @@ class ImageField final : public Field {
       : settings_(settings),
         exposure_(settings),
         tiling_(exposure_.box()),
-        psf_(std::make_shared<PsfModel>(open_psf_model(settings, exposure_.box()))) {
+        psf_(open_psf(settings, exposure_.box())) {
     if (!settings.needs_detection()) {
       catalog_ = open_catalog(settings, psf_->columns);
     } else if (psf_->columns.empty() && settings.select.empty()) {
@@ -80,36 +68,23 @@ class ImageField final : public Field {
     return partition;
   }
 
-  [[nodiscard]] std::vector<Entry> entries(std::size_t unit) const override {
-    std::vector<Entry> entries;
+  [[nodiscard]] std::vector<Source> sources(std::size_t unit) const override {
+    std::vector<Source> sources;
     for (const std::int64_t row : units_[unit].rows) {
       const Object& object = objects_[row];
-      entries.push_back(catalog_->entry(row, object.input_row, object.pixel, exposure_.wcs()));
+      sources.push_back(catalog_->source(row, object.input_row, object.pixel, exposure_.wcs()));
     }
-    return entries;
+    return sources;
   }
 
   [[nodiscard]] std::span<const CatalogColumn> copied_columns() const override {
     return catalog_->copied;
   }
 
-  Cutter read(std::size_t index) override {
-    const Unit& unit = units_[index];
-    if (unit.tile == kNoTile)
-      return [](const Entry&) { return Cutout{.flags = bit(Flag::off_image)}; };
-    std::map<std::int64_t, std::vector<double>> variables;
-    for (const std::int64_t row : unit.rows) {
-      const auto& [input_row, pixel] = objects_[row];
-      std::vector<double>& values =
-          variables[row] = {pixel.x() + settings_.psf_offset_x, pixel.y() + settings_.psf_offset_y};
-      for (const std::vector<double>& column : catalog_->psf_variables)
-        values.push_back(column[input_row]);
-    }
-    const std::shared_ptr<const Tile> pixels = tile(unit.tile);
-    return [pixels, psf = psf_, variables = std::move(variables), for_shear = settings_.for_shear,
-            objects = neighbours_](const Entry& entry) {
-      return extract(*pixels, entry, objects, psf->at(variables.at(entry.row)), for_shear);
-    };
+  std::vector<Scene> read(std::size_t unit) override {
+    const Index number = units_[unit].tile;
+    if (number == kNoTile) return {{.sources = sources(unit), .flags = bit(Flag::off_image)}};
+    return {{.observations = {tile(number)}, .sources = sources(unit), .neighbours = neighbours_}};
   }
 
   std::vector<std::string> check() override {
@@ -183,25 +158,22 @@ class ImageField final : public Field {
     Positions objects;
     std::copy_if(from_row(box.top), from_row(box.bottom() + 1), std::back_inserter(objects),
                  [&](const Eigen::Vector2d& at) { return lies_on(box, at); });
-    return without_duplicates(objects, box);
+    return prepare::without_duplicates(objects, box);
   }
 
-  std::shared_ptr<const Tile> tile(Index number) {
+  std::shared_ptr<const Observation> tile(Index number) {
     if (!last_tile_ || number != last_tile_number_) {
-      last_tile_ = std::make_shared<Tile>(exposure_.read(tiling_.with_margin(number)));
+      Observation read = exposure_.read(tiling_.with_margin(number));
+      read.psf = psf_;
+      last_tile_ = std::make_shared<Observation>(std::move(read));
       last_tile_number_ = number;
       neighbours_ = objects_on(last_tile_->box);
     }
     return last_tile_;
   }
 
-  [[nodiscard]] std::vector<std::string> check_weights(const Tile& tile) const {
-    if (!std::isfinite(tile.declared_sigma) || !std::isfinite(tile.noise.sky)) return {};
-    // A coadd's map may describe either a single pixel or sums of many.
-    const Noise& noise = tile.noise.noise;
-    const float ratio = std::clamp(tile.declared_sigma, noise.sigma,
-                                   std::max(noise.sigma, noise.large_scale_sigma())) /
-                        tile.declared_sigma;
+  [[nodiscard]] std::vector<std::string> check_weights(const Observation& tile) const {
+    const float ratio = prepare::noise_over_declared(tile);
     const float factor = std::max(ratio, 1 / ratio);
     if (!(factor > kDoubtfulWeights)) return {};
     const std::string finding =
@@ -216,12 +188,12 @@ class ImageField final : public Field {
   FieldSettings settings_;
   Exposure exposure_;
   Tiling tiling_;
-  std::shared_ptr<const PsfModel> psf_;
+  std::shared_ptr<const psf::Model> psf_;
   std::shared_ptr<const Catalog> catalog_;
   std::vector<Object> objects_;  ///< those that are selected
   Positions by_y_;               ///< those on the image, selected or not
   std::vector<Unit> units_;
-  std::shared_ptr<const Tile> last_tile_;
+  std::shared_ptr<const Observation> last_tile_;
   Index last_tile_number_ = kNoTile;
   Positions neighbours_;  ///< on that tile
 };

@@ -3,14 +3,12 @@
 #include <cmath>
 #include <map>
 
-#include "catalog.hpp"
-#include "cutout.hpp"
-#include "extraction.hpp"
-#include "fields.hpp"
-#include "rescaling.hpp"
+#include "core/limits.hpp"
+#include "io/fits.hpp"
+#include "io/table_reader.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/limits.hpp"
-#include "skysharp/survey/psf_model.hpp"
+#include "survey/fields.hpp"
+#include "survey/psf_files.hpp"
 
 namespace skysharp::survey {
 namespace {
@@ -22,7 +20,6 @@ class Meds final : public SequentialField {
   explicit Meds(const FieldSettings& settings)
       : file_(settings.meds),
         estimate_sky_(settings.sky == "estimate"),
-        for_shear_(settings.for_shear),
         objects_(io::open_table({file_, "object_data"})),
         images_({file_, "image_cutouts"}, io::FitsHdu::Kind::image),
         weights_(optional_hdu("weight_cutouts")),
@@ -40,7 +37,7 @@ class Meds final : public SequentialField {
       if (const auto column = objects_->find({name})) numbers_[name] = objects_->numbers(*column);
     }
     if (!settings.psf.empty()) {
-      psf_model_ = open_psf_model(settings, {});
+      psf_model_ = std::make_shared<psf::Model>(open_psf_model(settings, {}));
       if (!psf_model_->columns.empty())
         throw InputError(settings.psf, "depends on catalogue columns, which MEDS lacks");
       return;
@@ -52,47 +49,33 @@ class Meds final : public SequentialField {
     psf_cols_ = integers({"psf_col_size", "psf_box_size"});
   }
 
-  Cutter read(std::size_t unit) override {
-    std::map<std::int64_t, std::tuple<Tile, Image, Image>> cutouts;
-    for (const Entry& entry : entries(unit)) {
-      const Index side = sides_[entry.row];
-      if (counts_[entry.row] < 1 || !holds(images_, starts_[entry.row], side, side)) continue;
-      cutouts[entry.row] = {read_tile(entry.row), read_psf(entry), read_noise(entry.row)};
-    }
-    return [cutouts = std::move(cutouts), estimate_sky = estimate_sky_,
-            for_shear = for_shear_](const Entry& entry) {
-      const auto found = cutouts.find(entry.row);
-      if (found == cutouts.end()) return Cutout{.flags = bit(Flag::no_data)};
-      auto [tile, psf, noise] = found->second;
-      if (!lies_on(tile.box, {entry.x, entry.y})) return Cutout{.flags = bit(Flag::off_image)};
-      tile.unit = rescale(tile.pixels);
-      tile.noise = estimate_noise(tile.pixels);
-      const float pedestal = estimate_sky ? subtract_pedestal(tile.pixels, tile.noise) : 0;
-      Cutout cutout = extract(tile, entry, {}, std::move(psf), for_shear);
-      cutout.sky = pedestal * tile.unit;
-      if (noise.size() > 0) {
-        cutout.second_noise = {tile.box.within({cutout.top, cutout.left}),
-                               noise * static_cast<float>(1 / tile.unit)};
+  std::vector<Scene> read(std::size_t unit) override {
+    std::vector<Scene> scenes;
+    for (const Source& source : sources(unit)) {
+      Scene& scene = scenes.emplace_back(
+          Scene{.kind = Scene::Kind::cut_out, .sources = {source}, .estimate_sky = estimate_sky_});
+      const Index side = sides_[source.row];
+      if (counts_[source.row] < 1 || !holds(images_, starts_[source.row], side, side)) {
+        scene.flags = bit(Flag::no_data);
+      } else {
+        scene.observations = {std::make_shared<Observation>(read_observation(source))};
       }
-      return cutout;
-    };
+    }
+    return scenes;
   }
 
  private:
   [[nodiscard]] std::int64_t size() const override { return objects_->rows(); }
 
-  [[nodiscard]] Entry entry(std::int64_t row) const override {
+  [[nodiscard]] Source source(std::int64_t row) const override {
     const Box cutout = box(row);
-    Entry entry{.row = row,
-                .input_row = row,
-                .id = ids_[row],
-                .x = static_cast<double>(cutout.left + 1) + number("cutout_col", row),
-                .y = static_cast<double>(cutout.top + 1) + number("cutout_row", row),
-                .ra = number("ra", row),
-                .dec = number("dec", row)};
-    entry.jacobian << number("dudcol", row), number("dudrow", row), number("dvdcol", row),
-        number("dvdrow", row);
-    return entry;
+    return {.row = row,
+            .input_row = row,
+            .id = ids_[row],
+            .x = static_cast<double>(cutout.left + 1) + number("cutout_col", row),
+            .y = static_cast<double>(cutout.top + 1) + number("cutout_row", row),
+            .ra = number("ra", row),
+            .dec = number("dec", row)};
   }
 
   [[nodiscard]] std::optional<io::FitsHdu> optional_hdu(const std::string& name) const {
@@ -135,9 +118,10 @@ class Meds final : public SequentialField {
     return pixels;
   }
 
-  [[nodiscard]] Tile read_tile(std::int64_t row) const {
+  [[nodiscard]] Observation read_observation(const Source& source) const {
+    const std::int64_t row = source.row;
     const Index side = sides_[row];
-    Tile tile{box(row), read_flat<float>(images_, starts_[row], side, side)};
+    Observation tile{box(row), read_flat<float>(images_, starts_[row], side, side)};
     if (weights_)
       tile.pixels =
           (read_flat<float>(*weights_, starts_[row], side, side) > 0).select(tile.pixels, kMissing);
@@ -147,32 +131,33 @@ class Meds final : public SequentialField {
     if (segments_)
       tile.segmentation =
           read_flat<std::int64_t>(*segments_, starts_[row], side, side).cast<std::int32_t>();
+    if (noise_) tile.second_noise = read_flat<float>(*noise_, starts_[row], side, side);
+    tile.psf = psf_model_ ? psf_model_ : read_psf(row);
+    tile.mapping = std::make_shared<LocalMapping>(
+        LocalMapping::Tangent{source.pixel(),
+                              {source.ra, source.dec},
+                              Eigen::Matrix2d{{number("dudcol", row), number("dudrow", row)},
+                                              {number("dvdcol", row), number("dvdrow", row)}}});
     return tile;
   }
 
-  [[nodiscard]] Image read_noise(std::int64_t row) const {
-    return noise_ ? read_flat<float>(*noise_, starts_[row], sides_[row], sides_[row]) : Image();
-  }
-
-  [[nodiscard]] Image read_psf(const Entry& entry) const {
-    if (psf_model_) return psf_model_->at(std::array{entry.x, entry.y});
-    if (!holds(*psfs_, psf_starts_[entry.row], psf_rows_[entry.row], psf_cols_[entry.row]))
-      return Image::Zero(1, 1);
-    return read_flat<float>(*psfs_, psf_starts_[entry.row], psf_rows_[entry.row],
-                            psf_cols_[entry.row]);
+  [[nodiscard]] std::shared_ptr<const Psf> read_psf(std::int64_t row) const {
+    const bool present = holds(*psfs_, psf_starts_[row], psf_rows_[row], psf_cols_[row]);
+    return std::make_shared<psf::Constant>(
+        present ? read_flat<float>(*psfs_, psf_starts_[row], psf_rows_[row], psf_cols_[row])
+                : Image::Zero(1, 1));
   }
 
   Path file_;
   bool estimate_sky_;
-  bool for_shear_;
-  std::unique_ptr<io::Table> objects_;
+  std::unique_ptr<io::TableReader> objects_;
   io::FitsHdu images_;
   std::optional<io::FitsHdu> weights_;
   std::optional<io::FitsHdu> segments_;
   std::optional<io::FitsHdu> masks_;
   std::optional<io::FitsHdu> noise_;
   std::optional<io::FitsHdu> psfs_;
-  std::optional<PsfModel> psf_model_;
+  std::shared_ptr<const psf::Model> psf_model_;
   Integers ids_;
   Integers counts_;
   Integers sides_;

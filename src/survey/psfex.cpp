@@ -4,11 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "io/fits.hpp"
+#include "math/resampling.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/limits.hpp"
-#include "skysharp/core/text.hpp"
-#include "skysharp/io/fits.hpp"
-#include "skysharp/survey/psf_model.hpp"
+#include "survey/psf_files.hpp"
 
 namespace skysharp::survey {
 namespace {
@@ -98,7 +99,8 @@ std::vector<Image> read_images(const io::FitsHdu& table) {
   const std::vector values = table.read_column<float>(mask - columns.begin());
   std::vector<Image> images(count);
   for (Index i = 0; i < count; ++i) {
-    images[i] = resample_psf(Eigen::Map<const Image>(&values[i * rows * cols], rows, cols), step);
+    images[i] =
+        math::resample_lanczos(Eigen::Map<const Image>(&values[i * rows * cols], rows, cols), step);
   }
   if (Image constant = images.front(); !normalise_psf(constant)) {
     throw InputError(table.name(), "holds a PSF that is empty, negative or not finite");
@@ -114,9 +116,10 @@ bool is_psfex(const io::Location& location) {
          !io::FitsHdu::list(location, io::FitsHdu::Kind::table).empty();
 }
 
-PsfModel read_psfex(const io::Location& location) {
+psf::Model read_psfex(const io::Location& location) {
   const io::FitsHdu table(location, io::FitsHdu::Kind::table);
-  PsfModel model{.images = read_images(table), .terms = {}};
+  psf::Model model;
+  model.images = read_images(table);
 
   std::vector<Variable> variables;
   std::vector<int> degrees;
@@ -142,7 +145,7 @@ PsfModel read_psfex(const io::Location& location) {
   for (const Variable& variable : variables)
     model.ranges[variable.source] = {variable.zero, std::abs(variable.scale)};
   model.terms = [variables, powers](std::span<const double> values) {
-    std::vector<PsfModel::Term> terms;
+    std::vector<psf::Model::Term> terms;
     for (const Powers& term : powers) {
       double weight = 1;
       for (std::size_t i = 0; i < variables.size(); ++i) {

@@ -1,12 +1,12 @@
-#include "skysharp/survey/selection.hpp"
+#include "survey/selection.hpp"
 
 #include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/core/text.hpp"
 
 namespace skysharp::survey {
 namespace {
@@ -30,7 +30,7 @@ constexpr std::array kComparisons{
     Comparison{"<", true, false, false},  Comparison{">", false, false, true},
 };
 
-void keep_passing(const io::Table& table, std::string_view condition,
+void keep_passing(const io::TableReader& table, std::string_view condition,
                   std::vector<std::int64_t>& rows) {
   const auto fail = [&] {
     throw InputError(
@@ -54,7 +54,7 @@ void keep_passing(const io::Table& table, std::string_view condition,
 
   const std::string name(trimmed(left.substr(0, ampersand)));
   if (name.find_first_of("|(<>=!") != std::string::npos && !table.find({name})) fail();
-  const io::Table::Column column = table.require({name});
+  const io::TableReader::Column column = table.require({name});
   const auto whole = parse_number<std::int64_t>(right);
   if (const auto integers = whole ? table.integers(column) : std::nullopt) {
     std::erase_if(rows, [&](std::int64_t row) {
@@ -69,7 +69,7 @@ void keep_passing(const io::Table& table, std::string_view condition,
 
 }  // namespace
 
-std::vector<std::int64_t> select_rows(const io::Table& table, std::string_view selection) {
+std::vector<std::int64_t> select_rows(const io::TableReader& table, std::string_view selection) {
   std::vector<std::int64_t> rows(table.rows());
   std::iota(rows.begin(), rows.end(), 0);
   if (trimmed(selection).empty()) return rows;

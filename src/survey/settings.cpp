@@ -1,6 +1,6 @@
-#include "skysharp/survey/settings.hpp"
+#include "survey/settings.hpp"
 
-#include "skysharp/io/location.hpp"
+#include "io/location.hpp"
 
 namespace skysharp::survey {
 

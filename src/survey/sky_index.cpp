@@ -1,4 +1,4 @@
-#include "sky_index.hpp"
+#include "survey/sky_index.hpp"
 
 #include <algorithm>
 #include <numbers>

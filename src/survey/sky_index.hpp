@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "io/wcs.hpp"
 #include "skysharp/core/image.hpp"
-#include "skysharp/io/wcs.hpp"
 
 namespace skysharp::survey {
 

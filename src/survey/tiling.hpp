@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/limits.hpp"
 #include "skysharp/core/image.hpp"
-#include "skysharp/core/limits.hpp"
 
 namespace skysharp::survey {
 

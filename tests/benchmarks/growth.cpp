@@ -7,12 +7,12 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "skysharp/core/random.hpp"
-#include "skysharp/core/stopwatch.hpp"
-#include "skysharp/io/files.hpp"
-#include "skysharp/io/fits_writer.hpp"
-#include "skysharp/io/hdf5.hpp"
-#include "skysharp/math/noise.hpp"
+#include "core/random.hpp"
+#include "core/stopwatch.hpp"
+#include "io/files.hpp"
+#include "io/fits_writer.hpp"
+#include "io/hdf5.hpp"
+#include "math/noise.hpp"
 
 namespace {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "skysharp/core/stopwatch.hpp"
-#include "skysharp/parallel/work_queue.hpp"
+#include "core/stopwatch.hpp"
+#include "parallel/work_queue.hpp"
 
 int main() {
   using namespace skysharp;

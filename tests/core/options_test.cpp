@@ -1,4 +1,4 @@
-#include "skysharp/io/files.hpp"
+#include "io/files.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {

@@ -1,10 +1,10 @@
+#include "commands/evaluate/quality.hpp"
 #include "extended/edge_prior.hpp"
 #include "extended/lucy.hpp"
 #include "extended/significance.hpp"
-#include "skysharp/math/curvelet.hpp"
-#include "skysharp/math/starlet.hpp"
-#include "skysharp/measure/quality.hpp"
-#include "skysharp/sim/planet.hpp"
+#include "math/curvelet.hpp"
+#include "math/starlet.hpp"
+#include "sim/planet.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -45,7 +45,7 @@ TEST(Curvelets, GatherARidgeIntoFewCoefficients) {
 
 TEST(Grid, ConvolvesAsTheSumDoesAndHasAnAdjoint) {
   const Image kernel = noise(5, 8, 2);
-  const Grid grid({}, 2, {0, 0, 41, 59}, Box::of(kernel));
+  const Grid grid(kSerial, 2, {0, 0, 41, 59}, Box::of(kernel));
   const Image image = noise(grid.whole().rows, grid.whole().cols);
   const math::Spectrum transfer = grid.transfer(kernel);
   Image blurred = grid.blank();
@@ -60,19 +60,20 @@ TEST(Grid, ConvolvesAsTheSumDoesAndHasAnAdjoint) {
 }
 
 TEST(Grid, SmoothsAsTheStarletDoes) {
-  const Grid grid({}, 1, {0, 0, 30, 60}, {0, 0, 3, 3});
+  const Grid grid(kSerial, 1, {0, 0, 30, 60}, {0, 0, 3, 3});
   const Image image = noise(grid.whole().rows, grid.whole().cols);
   Image smooth = image;
   for (int plane = 0; plane < 5; ++plane)
     smooth = grid.filter(smooth, math::Separable::spline(plane));
-  const math::Frequencies& f = math::frequencies(image.rows(), image.cols());
+  const auto held_f = math::frequencies(image.rows(), image.cols());
+  const math::Frequencies& f = *held_f;
   const Image expected =
       math::inverse_fft(math::fft(image), math::starlet_remainder(f.down, f.across, 5));
   EXPECT_LT(relative_error(smooth, expected), 1e-4);
 }
 
 TEST(EdgePrior, IsTheGradientOfEquation8) {
-  const Grid grid({}, 1, {0, 0, 16, 16}, {0, 0, 3, 3});
+  const Grid grid(kSerial, 1, {0, 0, 16, 16}, {0, 0, 3, 3});
   const extended::EdgePrior prior(grid, 0.7F, 2);
   const auto penalty = [&](const Image& o) {
     double sum = 0;
@@ -107,7 +108,7 @@ TEST(Lucy, CorrectsForReadNoiseByEquation4) {
     }
     return moment / sum;
   };
-  const Grid grid({}, 1, {0, 0, 16, 16}, {0, 0, 1, 1});
+  const Grid grid(kSerial, 1, {0, 0, 16, 16}, {0, 0, 1, 1});
   const Image ones = grid.blank().setOnes();
   for (const auto& [reading, model, sigma] :
        {std::array{-1.3F, 0.4F, 1.F}, {3.3F, 1.1F, 0.7F}, {9.F, 14.F, 2.F}, {130.F, 120.F, 10.F}}) {
@@ -133,7 +134,7 @@ TEST(Significance, FollowsEquations15And16) {
 
 TEST(Quality, MatchesWhatAnOffsetGives) {
   const Image truth = Image::Constant(12, 12, 975);
-  const measure::Quality quality = measure::quality_of(truth - 97.5F, truth);
+  const commands::Quality quality = commands::quality_of(truth - 97.5F, truth);
   EXPECT_NEAR(quality.psnr, 20, 1e-5);
   EXPECT_NEAR(quality.mssim, (2 * 975 * 877.5 + 300) / (975 * 975 + 877.5 * 877.5 + 300), 1e-6);
 }

@@ -1,19 +1,17 @@
 #include <fmt/format.h>
 
-#include "pipeline/frames.hpp"
-#include "skysharp/io/files.hpp"
-#include "skysharp/math/complex_fft.hpp"
-#include "skysharp/measure/quality.hpp"
-#include "skysharp/sim/planet.hpp"
+#include "commands/evaluate/quality.hpp"
+#include "io/files.hpp"
+#include "io/planes.hpp"
+#include "math/complex_fft.hpp"
+#include "sim/planet.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
 namespace {
 
-using pipeline::Frames;
-
 Image first_plane(const Path& file) {
-  const Frames frames({file});
+  const io::Planes frames({file});
   return frames.read(0, frames.size());
 }
 
@@ -51,10 +49,10 @@ class Restore : public InFolder {
     return first_plane("out.fits");
   }
   [[nodiscard]] double psnr(const Image& image) const {
-    return measure::quality_of(image, truth).psnr;
+    return commands::quality_of(image, truth).psnr;
   }
   static double keyword(const std::string& name) {
-    return Frames({"out.fits"}).header().number(name).value_or(NAN);
+    return io::Planes({"out.fits"}).header().number(name).value_or(NAN);
   }
 
   Box frame{50, 30, 91, 127};
@@ -146,7 +144,7 @@ TEST_F(Restore, IgnoresMaskedPixelsAndKeepsTheHeader) {
       restore("one.fits --mask mask.fits --method rl --iterations 40 --snapshots 20");
   EXPECT_NEAR(psnr(object), unmasked, 0.2);
   EXPECT_EQ(keyword("CRVAL1"), 150.25);
-  EXPECT_EQ(Frames({"out.fits"}).header().text("OBJECT"), "Saturn");
+  EXPECT_EQ(io::Planes({"out.fits"}).header().text("OBJECT"), "Saturn");
   EXPECT_EQ(relative_error(first_plane("out.snapshots.fits[ITER40]"), object), 0);
 }
 

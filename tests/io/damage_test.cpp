@@ -5,9 +5,9 @@
 #include <fitsio.h>
 #include <fmt/format.h>
 
-#include "skysharp/core/random.hpp"
-#include "skysharp/io/cube.hpp"
-#include "skysharp/io/files.hpp"
+#include "core/random.hpp"
+#include "io/files.hpp"
+#include "io/planes.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -44,7 +44,7 @@ class Damage : public InFolder {
   static std::string refusal_of(const std::string& bytes) {
     const Path name = fmt::format("damaged{}.fz", ++files);
     std::ofstream(name) << bytes;
-    std::string cause = refusal([&] { io::open_cube({name}).read(0); });
+    std::string cause = refusal([&] { std::ignore = io::open_cube({name}).read(0); });
     remove(name);
     return cause;
   }

@@ -1,10 +1,10 @@
 #include <fitsio.h>
 #include <fmt/format.h>
 
-#include "skysharp/io/cube.hpp"
-#include "skysharp/io/files.hpp"
-#include "skysharp/io/fits_writer.hpp"
-#include "skysharp/io/wcs.hpp"
+#include "io/files.hpp"
+#include "io/fits_writer.hpp"
+#include "io/planes.hpp"
+#include "io/wcs.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {

@@ -2,10 +2,10 @@
 
 #include <string>
 
+#include "io/npy.hpp"
+#include "io/table_reader.hpp"
 #include "skysharp/core/error.hpp"
-#include "skysharp/io/cube.hpp"
-#include "skysharp/io/table.hpp"
-#include "skysharp/survey/selection.hpp"
+#include "survey/selection.hpp"
 
 namespace skysharp::testing {
 
@@ -23,7 +23,7 @@ inline void exercise_parsers(const std::string& bytes) {
   attempt([&] {
     const auto table = io::parse_text_table(bytes, "table");
     for (const std::string& name : table->names()) {
-      const io::Table::Column column = table->require({name + "_1", name});
+      const io::TableReader::Column column = table->require({name + "_1", name});
       static_cast<void>(table->integers(column));
       static_cast<void>(table->numbers(column));
     }

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "core/random.hpp"
 #include "io/parsers.hpp"
-#include "skysharp/core/random.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {

@@ -1,8 +1,8 @@
 #include <numbers>
 
-#include "skysharp/math/complex_fft.hpp"
-#include "skysharp/math/fft.hpp"
-#include "skysharp/math/inpainting.hpp"
+#include "math/complex_fft.hpp"
+#include "math/fft.hpp"
+#include "math/inpainting.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -50,7 +50,8 @@ TEST(Fft, AKernelsOriginIsAtHalfItsSizeOddOrEvenSmallOrLarge) {
 }
 
 TEST(Fft, APointThroughAGaussianIsThatGaussian) {
-  const math::Frequencies& f = math::frequencies(32, 40);
+  const auto held_f = math::frequencies(32, 40);
+  const math::Frequencies& f = *held_f;
   EXPECT_LT(relative_error(math::inverse_fft(f.point(14.3, 21.8), f.gaussian(2)),
                            Blob{14.3, 21.8, 2}.draw(32, 40)),
             1e-5);
@@ -64,7 +65,7 @@ TEST(Inpainting, RecoversASmoothSourceUnderAHole) {
   const Image missing = damaged.isNaN().cast<float>();
   math::bridge_gaps(damaged);
   EXPECT_GT(relative_error(damaged, truth), 0.05);
-  math::inpaint(damaged, missing, 1 / (1 + 1e4F * math::frequencies(32, 32).gaussian(3)), 1e-4F);
+  math::inpaint(damaged, missing, 1 / (1 + 1e4F * math::frequencies(32, 32)->gaussian(3)), 1e-4F);
   EXPECT_LT(relative_error(damaged, truth), 0.005);
 }
 

@@ -1,10 +1,10 @@
 // Each problem is built from its optimum, by making the conditions for optimality hold there.
 
-#include "skysharp/math/fista.hpp"
-#include "skysharp/math/lambda.hpp"
-#include "skysharp/math/sparse_solver.hpp"
-#include "skysharp/math/starlet.hpp"
-#include "skysharp/methods/low_rank.hpp"
+#include "math/fista.hpp"
+#include "math/lambda.hpp"
+#include "math/sparse_solver.hpp"
+#include "math/starlet.hpp"
+#include "methods/lowrank.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -19,7 +19,8 @@ class KnownOptimum : public ::testing::Test {
     return {math::fft(optimum_) * power + math::fft(other_gradient - bound), power};
   }
 
-  const math::Frequencies& grid_ = math::frequencies(14, 22);
+  const std::shared_ptr<const math::Frequencies> held_grid_ = math::frequencies(14, 22);
+  const math::Frequencies& grid_ = *held_grid_;
   Image optimum_ = (20 * noise(14, 22)).max(0.F);
   Image zero_ = Image::Zero(14, 22);
   math::StoppingRule exact_{5000, 1e-6F};
@@ -74,27 +75,28 @@ TEST(LowRank, ThresholdsTheSingularValuesOfAnUnblurredGroup) {
 }
 
 TEST(Adjoint, TheMisfitsGradientUsesThePsfsTranspose) {
-  const Observation observation{noise(16, 24), noise(5, 4, 2).abs() / 16, {.sigma = 1}};
+  const Stamp stamp{noise(16, 24), noise(5, 4, 2).abs() / 16, {.sigma = 1}};
   const auto blurred = [&](const Image& sky) {
     Image result = Image::Zero(16, 24);
     for (Index i = 0; i < result.size(); ++i) {
       for (Index k = 0; k < 20; ++k) {
-        result(i) += observation.psf(k) *
-                     sky((i / 24 - k / 4 + 2 + 16) % 16, (i % 24 - k % 4 + 2 + 24) % 24);
+        result(i) +=
+            stamp.psf(k) * sky((i / 24 - k / 4 + 2 + 16) % 16, (i % 24 - k % 4 + 2 + 24) % 24);
       }
     }
     return result;
   };
-  const methods::Problem problem(observation, Box::of(observation.pixels));
+  const Likelihood likelihood(stamp, Box::of(stamp.pixels));
   const Image sky = noise(16, 24, 3);
   const Image direction = noise(16, 24, 4);
-  EXPECT_NEAR((problem.misfit().gradient(sky) * direction).sum(),
-              ((blurred(sky) - observation.pixels / problem.sigma()) * blurred(direction)).sum(),
+  EXPECT_NEAR((likelihood.misfit().gradient(sky) * direction).sum(),
+              ((blurred(sky) - stamp.pixels / likelihood.sigma()) * blurred(direction)).sum(),
               1e-3);
 }
 
 TEST(Adjoint, AStarletPlaneIsItsOwnAndSmoothsByTheB3Spline) {
-  const math::Frequencies& grid = math::frequencies(17, 22);
+  const auto held_grid = math::frequencies(17, 22);
+  const math::Frequencies& grid = *held_grid;
   const auto plane = [&](const Image& image, int scale) {
     return math::inverse_fft(math::fft(image), math::starlet_plane(grid.down, grid.across, scale));
   };
@@ -108,7 +110,8 @@ TEST(Adjoint, AStarletPlaneIsItsOwnAndSmoothsByTheB3Spline) {
 
 TEST(Lambda, EachRuleMeetsItsDefinition) {
   using math::LambdaRule;
-  const math::Frequencies& grid = math::frequencies(64, 64);
+  const auto held_grid = math::frequencies(64, 64);
+  const math::Frequencies& grid = *held_grid;
   const Image ratio = (-150 * grid.squared).exp();
   for (const float lambda : {1e-5F, 3e-3F, 0.2F}) {
     // If each mode has its expected power, this lambda is the Wiener filter's.

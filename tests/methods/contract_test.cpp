@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "methods/method.hpp"
+#include "sky/stamp.hpp"
 #include "skysharp/core/flags.hpp"
-#include "skysharp/core/observation.hpp"
-#include "skysharp/methods/method.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {

@@ -1,21 +1,21 @@
+#include "methods/encoding.hpp"
+#include "methods/method.hpp"
 #include "methods/profile_fit.hpp"
-#include "skysharp/methods/encoding.hpp"
-#include "skysharp/methods/method.hpp"
-#include "skysharp/pipeline/model_file.hpp"
-#include "skysharp/sim/psf.hpp"
-#include "skysharp/sim/scene.hpp"
-#include "skysharp/sim/sky.hpp"
+#include "models/model_file.hpp"
+#include "sim/psf.hpp"
+#include "sim/simulated_stamp.hpp"
+#include "sim/sky.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
 namespace {
 
-Image restored(const char* name, const Observation& observation) {
+Image restored(const char* name, const Stamp& stamp) {
   const methods::Method method = methods::find_method(name);
   static const methods::Settings kSettings{
-      pipeline::read_model(SKYSHARP_SOURCE "/models/sharpnet.h5")};
-  const methods::Problem problem(observation, Box::of(observation.pixels));
-  return method.make_restorer(kSettings)(problem).pixels * problem.sigma();
+      .model = models::model_for(methods::find_method("sharpnet"), {})};
+  const Likelihood likelihood(stamp, Box::of(stamp.pixels));
+  return method.make_restorer(kSettings)(likelihood).pixels * likelihood.sigma();
 }
 
 TEST(ProfileFit, RecoversAnEllipticalBulgeAndDisc) {
@@ -24,20 +24,21 @@ TEST(ProfileFit, RecoversAnEllipticalBulgeAndDisc) {
   const auto through = [&](double sigma) -> Image {
     return 1e4F * (disc.blurred(sigma).draw(48) + bulge.blurred(sigma).draw(48));
   };
-  const Observation observation{through(2), Blob{15, 15, 2}.draw(31), {1}};
-  const methods::Problem problem(observation, Box::of(observation.pixels));
-  const methods::Profile profile = methods::fit_profile(problem, 20, 19);
-  EXPECT_LT(relative_error(problem.window_of(profile.spectrum, problem.frequencies().gaussian(1)),
-                           through(1)),
-            0.02);
+  const Stamp stamp{through(2), Blob{15, 15, 2}.draw(31), {1}};
+  const Likelihood likelihood(stamp, Box::of(stamp.pixels));
+  const methods::Profile profile = methods::fit_profile(likelihood, 20, 19);
+  EXPECT_LT(
+      relative_error(likelihood.window_of(profile.spectrum, likelihood.frequencies().gaussian(1)),
+                     through(1)),
+      0.02);
 }
 
 TEST(Encoding, DecodingHasItsAdjoint) {
-  const Observation observation{
+  const Stamp stamp{
       500 * Blob{12, 16, 3}.draw(24, 32) + noise(24, 32), Blob{7, 7, 1.5}.draw(15), {1}};
-  const methods::Problem problem(observation, Box::of(observation.pixels));
+  const Likelihood likelihood(stamp, Box::of(stamp.pixels));
   for (const char* name : {"sharpnet", "tikhonet"}) {
-    const methods::Encoding encoding = methods::find_preprocessing(name).encode(problem);
+    const methods::Encoding encoding = methods::find_method(name).preprocessing->encode(likelihood);
     const Image output = noise(1, std::ssize(encoding.basis), 2);
     const Image gradient = noise(24, 32, 3);
     Image back(1, output.size());
@@ -53,9 +54,9 @@ TEST(Sharpnet, HalvesTikhonovsErrorOnSimulatedGalaxies) {
   for (int i = 0; i < 30; ++i) {
     Random random(99, i, Purpose::object);
     const Image psf = sim::draw_psf(random, 2, 6);
-    const sim::Scene scene = sim::draw_galaxy_scene(random, 48, psf, 40);
-    log_ratio += std::log(relative_error(restored("sharpnet", scene.observation), scene.truth) /
-                          relative_error(restored("tikhonov", scene.observation), scene.truth)) /
+    const sim::SimulatedStamp scene = sim::draw_galaxy_stamp(random, 48, psf, 40);
+    log_ratio += std::log(relative_error(restored("sharpnet", scene.stamp), scene.truth) /
+                          relative_error(restored("tikhonov", scene.stamp), scene.truth)) /
                  30;
   }
   EXPECT_LT(log_ratio, std::log(0.5));

@@ -1,4 +1,4 @@
-#include "skysharp/nn/engine.hpp"
+#include "nn/engine.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -6,8 +6,8 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include "core/random.hpp"
 #include "nn/reference.hpp"
-#include "skysharp/core/random.hpp"
 
 namespace skysharp::nn {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "skysharp/nn/engine.hpp"
+#include "nn/engine.hpp"
 
 namespace skysharp::nn {
 

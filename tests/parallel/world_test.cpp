@@ -1,4 +1,4 @@
-#include "skysharp/parallel/world.hpp"
+#include "parallel/world.hpp"
 
 #include "support.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "core/random.hpp"
+#include "io/files.hpp"
 #include "io/fits_file.hpp"
-#include "skysharp/core/random.hpp"
-#include "skysharp/io/files.hpp"
-#include "skysharp/io/fits_writer.hpp"
+#include "io/fits_writer.hpp"
 #include "support.hpp"
 #include "survey/catalog.hpp"
 
@@ -35,7 +35,7 @@ TEST_F(SharedFiles, TheHeadersOfAnExposureAreWalkedOnce) {
 
 TEST(SkyIndex, FindsEveryRowOnAnImageAndFewOthers) {
   Random random(1, 0, Purpose::position);
-  survey::Positions sky(20'000);
+  Positions sky(20'000);
   for (Eigen::Vector2d& at : sky)
     at = {random.uniform(0, 360), std::asin(random.uniform(-1, 1)) * 180 / std::numbers::pi};
   const survey::SkyIndex index(sky);
@@ -53,7 +53,7 @@ TEST(SkyIndex, FindsEveryRowOnAnImageAndFewOthers) {
     const io::Wcs wcs = *io::Wcs::parse(cards, "");
     std::vector<std::int64_t> on_image;
     for (std::int64_t row = 0; row < std::ssize(sky); ++row) {
-      if (survey::lies_on(image, wcs.to_pixel(sky[row]))) on_image.push_back(row);
+      if (lies_on(image, wcs.to_pixel(sky[row]))) on_image.push_back(row);
     }
     const std::vector near = index.rows_near(image, wcs);
     EXPECT_TRUE(std::ranges::includes(near, on_image));

@@ -4,8 +4,9 @@
 #include <string>
 
 #include "skysharp/core/flags.hpp"
-#include "skysharp/core/observation.hpp"
-#include "skysharp/core/options.hpp"
+#include "skysharp/core/image.hpp"
+#include "skysharp/core/path.hpp"
+#include "skysharp/core/target_fwhm.hpp"
 
 namespace skysharp::pipeline {
 
@@ -15,7 +16,7 @@ class StampRestorer {
  public:
   struct Settings {
     std::string method = "sharpnet";
-    Path model{};  ///< for the methods that use one
+    Path model{};  ///< in place of the method's own
     double target_fwhm = kTargetFwhm;
     bool estimate_sky = true;
   };

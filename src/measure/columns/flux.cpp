@@ -1,0 +1,25 @@
+#include "measure/aperture_flux.hpp"
+#include "measure/measurement.hpp"
+
+namespace skysharp::measure {
+
+Measurement flux(Schema& schema) {
+  const auto total = schema.add<float>(
+      "flux", "image unit", "Total flux: the data in an aperture, corrected by the restoration");
+  const auto error =
+      schema.add<float>("flux_error", "image unit", "The scatter that the noise gives flux");
+  const auto restored =
+      schema.add<float>("restored_flux", "image unit", "The sum of the whole restored object");
+  return [=](const Restoration& object, Record row) -> Flags {
+    const float sum = object.restored.pixels.sum();
+    const Flux found = aperture_flux(object.data(), object.reconvolved(), sum);
+    const Noise& noise = object.cutout.stamp.noise;
+    const float excess = object.likelihood.sigma() / noise.sigma;
+    row.set(total, object.unit() * found.value);
+    row.set(error, excess * noise.large_scale_sigma() * object.cutout.unit * found.error);
+    row.set(restored, sum * object.unit());
+    return 0;
+  };
+}
+
+}  // namespace skysharp::measure

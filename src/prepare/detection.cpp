@@ -1,0 +1,59 @@
+#include "prepare/detection.hpp"
+
+#include <array>
+
+#ifdef SKYSHARP_HAS_SEP
+extern "C" {
+#include <sep.h>
+}
+#endif
+
+#include "math/inpainting.hpp"
+#include "skysharp/core/error.hpp"
+
+namespace skysharp::prepare {
+
+#ifdef SKYSHARP_HAS_SEP
+
+/// With SExtractor's default filter, area and deblending.
+Positions detect(const Observation& tile, double threshold, const std::string& name) {
+  if (!(tile.noise.noise.sigma > 0)) return {};
+  Image significance = tile.pixels / tile.noise.noise.sigma;
+  if (tile.relative_sigma.size() > 0) significance /= tile.relative_sigma;
+  math::bridge_gaps(significance);
+
+  sep_image image{};
+  image.data = significance.data();
+  image.dtype = SEP_TFLOAT;
+  image.w = static_cast<int>(significance.cols());
+  image.h = static_cast<int>(significance.rows());
+  constexpr std::array<float, 9> kFilter{1, 2, 1, 2, 4, 2, 1, 2, 1};
+  sep_set_extract_pixstack(significance.size() + 1);
+  sep_set_sub_object_limit(1 << 14);
+  sep_catalog* found = nullptr;
+  const int status = sep_extract(&image, static_cast<float>(threshold), SEP_THRESH_ABS, 5,
+                                 kFilter.data(), 3, 3, SEP_FILTER_CONV, 32, 0.005, 1, 1, &found);
+  const std::unique_ptr<sep_catalog, decltype(&sep_catalog_free)> owner(found, sep_catalog_free);
+  if (status != 0) {
+    std::array<char, 512> message{};
+    sep_get_errmsg(status, message.data());
+    throw InputError(name, std::string("detection failed: ") + message.data());
+  }
+  const Eigen::Vector2d first_pixel(tile.box.left + 1, tile.box.top + 1);
+  Positions positions(found->nobj);
+  for (int i = 0; i < found->nobj; ++i)
+    positions[i] = first_pixel + Eigen::Vector2d(found->x[i], found->y[i]);
+  return positions;
+}
+
+#else
+
+Positions detect(const Observation& /*tile*/, double /*threshold*/, const std::string& name) {
+  throw InputError(name,
+                   "needs --catalog: this skysharp was built without the SEP library, "
+                   "so it cannot detect objects");
+}
+
+#endif
+
+}  // namespace skysharp::prepare

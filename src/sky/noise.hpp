@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cmath>
+
+#include "core/random.hpp"
+#include "skysharp/core/image.hpp"
+
+namespace skysharp {
+
+/// Stationary Gaussian noise.
+struct Noise {
+  /// A floor on the whitener's transfer function, whose small values are poorly measured.
+  static constexpr float kWeakestWhitening = 0.1F;
+
+  float sigma = 0;  ///< of one pixel
+  /// The kernel that turns noise / sigma into white noise of unit variance. Empty if it is white.
+  Image whitener{};
+
+  [[nodiscard]] bool white() const { return whitener.size() == 0; }
+  /// The sigma of the white noise that scatters as much in sums over many pixels.
+  [[nodiscard]] float large_scale_sigma() const {
+    return white() ? sigma : sigma / std::max(std::abs(whitener.sum()), kWeakestWhitening);
+  }
+};
+
+/// What the blank sky of an image shows.
+struct NoiseEstimate {
+  Noise noise;  ///< of sigma 0 if the pixels are constant
+  /// The scatter of pixels about their block's mean. It is sigma for white noise, and for any
+  /// other it is in proportion to sigma.
+  float roughness = 0;
+  /// The level of the blank sky, or NaN if there is too little. The noise is then taken to be
+  /// white, and comes from the finest wavelets.
+  float sky = 0;
+  double blank_share = 0;  ///< of the image
+};
+
+/// Gives white noise of unit variance that noise's level and correlations, as if periodic.
+Image coloured(const Image& white, const Noise& noise);
+
+/// A periodic realisation of that noise. `cols` must be even.
+Image draw_noise(Random& random, Index rows, Index cols, const Noise& noise);
+
+}  // namespace skysharp
