@@ -8,6 +8,15 @@
 // Vectors in arrays stay in registers only if their loops are unrolled.
 #define SKYSHARP_UNROLL _Pragma("GCC unroll 24")
 
+// Follows the name of an array of vectors that is filled later. GCC cannot inline a NEON vector's
+// constructor into std::array's, which braces bypass; on x86 they would write zeros.
+#if defined(__aarch64__)
+#define SKYSHARP_UNSET \
+  {}
+#else
+#define SKYSHARP_UNSET
+#endif
+
 // Highway includes this file again for each instruction set.
 // clang-format off
 #undef HWY_TARGET_INCLUDE

@@ -13,13 +13,13 @@ HWY_INLINE void slide(const std::array<Group, 3 * kRows>& filters, int lane, Vec
                       Read read, Write write) {
   Vector w[3 * kRows];
   SKYSHARP_UNROLL for (std::size_t i = 0; i < 3 * kRows; ++i) w[i] = load(&filters[i][lane]);
-  Column<kRows> started;
-  Column<kRows> half_done;
+  Column<kRows> started SKYSHARP_UNSET;
+  Column<kRows> half_done SKYSHARP_UNSET;
   SKYSHARP_UNROLL for (std::size_t row = 0; row < kRows; ++row) {
     started[row] = half_done[row] = zero();
   }
   const auto step = [&](const Column<kRows>& x) HWY_ATTR {
-    Column<kRows> done;
+    Column<kRows> done SKYSHARP_UNSET;
     SKYSHARP_UNROLL for (std::size_t row = 0; row < kRows; ++row) {
       done[row] = hn::MulAdd(x[row], w[3 * row + 2], half_done[row]);
       half_done[row] = hn::MulAdd(x[row], w[3 * row + 1], started[row]);
@@ -106,7 +106,7 @@ HWY_INLINE void filter_two_rows(const std::array<Source, 4> x, const Stencil& st
     const Vector low = load(&stencil.low[c]);
     const Vector high = load(&stencil.high[c]);
     const auto read = [&](int p) HWY_ATTR {
-      Column<4> d;
+      Column<4> d SKYSHARP_UNSET;
       SKYSHARP_UNROLL for (int row = 0; row < 4; ++row) {
         d[row] = hn::Max(load(x[row][p] + c), low);
         if constexpr (kBoundedAbove) d[row] = hn::Min(d[row], high);

@@ -44,14 +44,14 @@ HWY_INLINE Six transform_output_adjoint(const Four& y) {
 template <int kSide, auto kTransform>
 HWY_INLINE void scatter_tile(const Tile tile, Target points) {
   for (int c = 0; c < tile.channels; c += kLanes) {
-    std::array<Six, kSide> rows;
+    std::array<Six, kSide> rows SKYSHARP_UNSET;
     for (int row = 0; row < kSide; ++row) {
       if (row < tile.first_row || row >= tile.last_row) {
         SKYSHARP_UNROLL for (Vector& point : rows[row]) point = zero();
         continue;
       }
       const Source pixels{tile.corner + row * tile.row_stride + c, tile.channels};
-      std::array<Vector, kSide> line;
+      std::array<Vector, kSide> line SKYSHARP_UNSET;
       SKYSHARP_UNROLL for (int col = 0; col < kSide; ++col) {
         line[col] = col >= tile.first_col && col < tile.last_col ? load(pixels[col]) : zero();
       }
@@ -59,7 +59,7 @@ HWY_INLINE void scatter_tile(const Tile tile, Target points) {
       SKYSHARP_UNROLL for (int col = 0; col < kTileIn; ++col) rows[row][col] = transformed[col];
     }
     for (int col = 0; col < kTileIn; ++col) {
-      std::array<Vector, kSide> line;
+      std::array<Vector, kSide> line SKYSHARP_UNSET;
       SKYSHARP_UNROLL for (int row = 0; row < kSide; ++row) line[row] = rows[row][col];
       const Six transformed = kTransform(line);
       SKYSHARP_UNROLL for (int row = 0; row < kTileIn; ++row) {
@@ -81,9 +81,9 @@ inline void winograd_output(Source points, const Epilogue& epilogue, const Tile&
   const Tile tile = destination;  // Copies, which the stores below cannot alias.
   const Epilogue last_steps = epilogue;
   for (int c = 0; c < tile.channels; c += kLanes) {
-    std::array<Six, kTileOut> rows;
+    std::array<Six, kTileOut> rows SKYSHARP_UNSET;
     for (int col = 0; col < kTileIn; ++col) {
-      Six line;
+      Six line SKYSHARP_UNSET;
       SKYSHARP_UNROLL for (int row = 0; row < kTileIn; ++row) {
         line[row] = load(points[row * kTileIn + col] + c);
       }
