@@ -35,5 +35,11 @@ target_compile_definitions(skysharp_tests PRIVATE
   SKYSHARP_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(skysharp_tests skysharp skysharp_faults)
 
+# The networks' tests alone, for tools/test-arm: they start no other program, so an emulator can run them.
+file(GLOB nn_sources CONFIGURE_DEPENDS nn/*.cpp)
+add_executable(skysharp_nn_tests EXCLUDE_FROM_ALL ${nn_sources})
+target_include_directories(skysharp_nn_tests PRIVATE .)
+target_link_libraries(skysharp_nn_tests PRIVATE skysharp_nn hwy::hwy GTest::gtest_main)
+
 include(GoogleTest)
 gtest_discover_tests(skysharp_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
