@@ -27,6 +27,10 @@ void for_each_cell(const Encoding& encoding, Array& image, Visitor visit) {
                      : for_each_cell<2>(image, channels, visit);
 }
 
+SKYSHARP_VECTORISED void compress(Image& image) {
+  for (float& x : std::span(image.data(), image.size())) x /= std::sqrt(std::sqrt(1 + x * x / 16));
+}
+
 }  // namespace
 
 Image Encoding::decode(std::span<const float> output) const {
@@ -49,8 +53,8 @@ void Encoding::decode_adjoint(const Image& gradient, std::span<float> output_gra
   });
 }
 
-SKYSHARP_VECTORISED Image compressed(Image image) {
-  for (float& x : std::span(image.data(), image.size())) x /= std::sqrt(std::sqrt(1 + x * x / 16));
+Image compressed(Image image) {
+  compress(image);
   return image;
 }
 
