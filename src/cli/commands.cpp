@@ -4,7 +4,7 @@
 
 #include "commands/evaluate/evaluate.hpp"
 #include "commands/export/export.hpp"
-#include "commands/merge.hpp"
+#include "commands/merge/merge.hpp"
 #include "commands/report/report.hpp"
 #include "commands/restore/restore.hpp"
 #include "commands/run/run.hpp"

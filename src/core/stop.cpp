@@ -19,6 +19,7 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 const Stopwatch process;
 std::atomic<double> signalled_at = kNever;
 std::atomic<double> deadline = kNever;
+std::atomic<bool> outlasts = false;
 
 }  // namespace
 
@@ -31,11 +32,13 @@ void listen_for_stops(double time_limit) {
   }
 }
 
+void outlast_time_limit() { outlasts = true; }
+
 bool stop_requested() { return signalled_at != kNever || process.seconds() > deadline; }
 
 bool stop_overdue() {
   const double now = process.seconds();
-  return now > signalled_at + kSignalGrace || now > deadline + kTimeLimitGrace;
+  return now > signalled_at + kSignalGrace || (!outlasts && now > deadline + kTimeLimitGrace);
 }
 
 void stop_if_overdue() {

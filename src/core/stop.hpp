@@ -16,6 +16,10 @@ class Stopped : public std::runtime_error {
 /// passing of `time_limit` seconds, unless that is 0.
 void listen_for_stops(double time_limit);
 
+/// For work that a resumed job could only begin again: from now on, a signal alone makes it
+/// overdue.
+void outlast_time_limit();
+
 /// Whether to take no more work.
 bool stop_requested();
 /// Whether to drop even the work in hand, since the request has waited long enough.

@@ -74,6 +74,19 @@ std::vector<Location> FitsHdu::list(const Location& location, Kind kind) {
   return locations;
 }
 
+void FitsHdu::require_sound(const Location& location) {
+  // gzip has a checksum of its own.
+  if (!is_fits(location.file) || is_gzip(location.file)) return;
+  const std::shared_ptr file = FitsFile::open(location.file);
+  for (const Hdu& hdu : find(*file, location.extension, Kind::image)) {
+    fitsfile* const handle = file->at(hdu.number);
+    if (handle->Fptr->compressimg != 0 && !matches_datasum(handle)) {
+      throw InputError(location.text(),
+                       "is damaged: its compressed data do not match their DATASUM");
+    }
+  }
+}
+
 FitsHdu::FitsHdu(const Location& location, Kind kind)
     : file_(FitsFile::open(location.file)),
       number_(choose_hdu(*file_, location, kind)),

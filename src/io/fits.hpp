@@ -24,6 +24,10 @@ class FitsHdu {
   /// The HDUs of that kind which hold data and match the location's extension, if it has one.
   static std::vector<Location> list(const Location& location, Kind kind);
 
+  /// Throws if a tile-compressed image that the location names contradicts its own DATASUM. Most
+  /// damage to such data unpacks without an error, into wrong pixels. It reads all of them.
+  static void require_sound(const Location& location);
+
   /// If the location names no extension, the file must have just one of that kind, or an image in
   /// its primary HDU.
   FitsHdu(const Location& location, Kind kind);

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "core/limits.hpp"
 #include "io/checksum.hpp"
 #include "io/crash_trap.hpp"
 #include "io/files.hpp"
@@ -33,6 +34,18 @@ bool holds_a_header(std::string_view start) {
     if (start.substr(card, 8) == "END     ") return true;
   }
   return false;
+}
+
+/// CFITSIO fills memory for as many columns as a header claims, before it checks anything. An
+/// extension's eighth card is its TFIELDS, which FITS limits to 999.
+bool claims_too_many_columns(fitsfile* handle, int number) {
+  const FITSfile& file = *handle->Fptr;
+  const auto card_start = static_cast<LONGLONG>(file.headstart[number] + 7 * kCardBytes);
+  if (card_start + static_cast<LONGLONG>(kCardBytes) > file.logfilesize) return false;
+  std::string card(kCardBytes, ' ');
+  int status = 0;
+  fits_read_ext(handle, card_start - file.datastart, kCardBytes, card.data(), &status);
+  return card.starts_with("TFIELDS =") && std::strtod(&card[9], nullptr) > kMostColumns;
 }
 
 std::optional<FitsHdu::Kind> kind_of(fitsfile* handle, const std::string& name) {
@@ -155,6 +168,10 @@ const FitsFile::Hdu* FitsFile::hdu(int number) {
   if (number > 0) unpack();
   while (std::ssize(hdus_) <= std::min(number, kMostHdus) && end_status_ == 0) {
     const auto next = static_cast<int>(hdus_.size());
+    if (next > 0 && claims_too_many_columns(at(next - 1), next)) {
+      end_status_ = BAD_TFIELDS;
+      break;
+    }
     end_status_ = distrusting([&] {
       int status = 0;
       return fits_movabs_hdu(handle_, next + 1, nullptr, &status);

@@ -9,6 +9,9 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include "core/stop.hpp"
+#include "core/text.hpp"
+#include "io/fits_file.hpp"
 #include "skysharp/core/numbers.hpp"
 
 namespace skysharp::io {
@@ -87,6 +90,25 @@ bool is_sound(fitsfile* handle, std::int64_t tile) {
 }
 
 }  // namespace
+
+bool matches_datasum(fitsfile* handle) {
+  constexpr LONGLONG kRecordBytes = 2880;
+  constexpr LONGLONG kRecordsAtOnce = 4096;
+  const auto declared =
+      parse_number<unsigned long>(trimmed(keyword_text(handle, "DATASUM").value_or("")));
+  if (declared.value_or(0) == 0) return true;
+  LONGLONG start = 0;
+  LONGLONG end = 0;
+  int status = 0;
+  fits_get_hduaddrll(handle, nullptr, &start, &end, &status);
+  unsigned long sum = 0;
+  ffmbyt(handle, start, /*err_mode=*/0, &status);
+  for (LONGLONG left = (end - start) / kRecordBytes; left > 0; left -= kRecordsAtOnce) {
+    stop_if_overdue();
+    ffcsum(handle, std::min(left, kRecordsAtOnce), &sum, &status);
+  }
+  return status == 0 && sum == declared;
+}
 
 std::string header_fault(fitsfile* handle) {
   const FITSfile& image = *handle->Fptr;

@@ -16,4 +16,7 @@ std::string header_fault(fitsfile* handle);
 std::string tile_fault(fitsfile* handle, std::int64_t first, std::int64_t last,
                        std::vector<bool>& checked);
 
+/// Also true if it has none.
+bool matches_datasum(fitsfile* handle);
+
 }  // namespace skysharp::io

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/failure.hpp"
 #include "core/messages.hpp"
 #include "core/stop.hpp"
 #include "results/format.hpp"
@@ -90,6 +91,15 @@ void Tally::require_no_gaps(const Path& output, bool accepted) const {
   throw InputError(output, extent_of_gaps() +
                                "; the run's own command retries them, or --accept-gaps goes on "
                                "without them");
+}
+
+bool is_whole_output(const Path& path) {
+  bool whole = false;
+  failure_of(path, [&] {
+    OutputFile file(path);
+    whole = Tally(file).whole();
+  });
+  return whole;
 }
 
 void warn_of_gaps(OutputFile& file) {

@@ -30,6 +30,8 @@ struct Tally {
   std::vector<std::int64_t> unrestored_by_field;
   std::vector<Gap> gaps;
 
+  /// Whether it has no gap, and something to show.
+  [[nodiscard]] bool whole() const { return gaps.empty() && restored > 0; }
   /// Such as "has gaps in 3 of its 20 fields".
   [[nodiscard]] std::string extent_of_gaps() const;
   /// Prints each gap with its cause.
@@ -38,6 +40,9 @@ struct Tally {
   /// `accepted`.
   void require_no_gaps(const Path& output, bool accepted) const;
 };
+
+/// False too for a file that is absent, is no output, or is out of date with its parts.
+bool is_whole_output(const Path& path);
 
 /// For commands that can do without the missing objects.
 void warn_of_gaps(OutputFile& file);

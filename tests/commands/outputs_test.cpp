@@ -35,7 +35,8 @@ class Outputs : public SmallSurvey {
   }
 
   const std::string train_ =
-      "train --widths 2 2 --sizes 24 --batch 4 --group 2 --validation 4 --epochs 2 --steps 3 "
+      "train --widths 2 2 --sizes 24 --batch 4 --group 2 --validation 4 --calibration 0 --epochs 2 "
+      "--steps 3 "
       "--threads 1";
   const std::string restore_all_ = "restore disc?.fits --psf psf.fits --method rl --output folder";
 };

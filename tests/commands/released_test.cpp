@@ -78,7 +78,7 @@ TEST_F(FirstRelease, ItsModelsRestoreAsTheyDidAndTrainFurther) {
   expect_as_then("--model model.h5", "by-model.h5");
   succeed(
       "train --method sharpnet --family unet --widths 16 16 --sizes 24 --batch 2 --group 2 "
-      "--validation 2 --epochs 1 --steps 1 --initial model.h5 --output further.h5");
+      "--validation 2 --calibration 0 --epochs 1 --steps 1 --initial model.h5 --output further.h5");
 }
 
 // A model's weights depend on every constant of its preprocessing. If a change there fails this

@@ -55,11 +55,30 @@ class Damage : public InFolder {
 TEST_F(Damage, AHeaderIsNamedAsDamaged) {
   for (const auto& [keyword, value] :
        {std::pair("ZTILE1", "0"), std::pair("ZVAL1", "0"), std::pair("ZTILE2", "-3"),
-        std::pair("ZBITPIX", "7"), std::pair("ZNAXIS2", "500")}) {
+        std::pair("ZBITPIX", "7"), std::pair("ZNAXIS2", "500"),
+        std::pair("TFIELDS", "2147483647")}) {
     EXPECT_THAT(refusal_of(with_card(compressed("R"), keyword, value)),
                 ::testing::ContainsRegex("damaged[0-9]+.fz: is .*damaged"))
         << keyword;
   }
+}
+
+TEST_F(Damage, ToPixelsIsFoundByTheirChecksum) {
+  compressed("R");
+  fitsfile* file = nullptr;
+  int status = 0;
+  fits_open_image(&file, "whole.fz", READWRITE, &status);
+  fits_write_chksum(file, &status);
+  ASSERT_EQ(fits_close_file(file, &status), 0);
+  write_image("psf.fits", Blob{7, 7, 1.5}.draw(15));
+  io::write_all("one.csv", "x,y\n31,31\n");
+  const std::string run = "run --image whole.fz --psf psf.fits --catalog one.csv --output ";
+  succeed(run + "sound.h5");
+  std::string bytes = io::read_all("whole.fz");
+  bytes[2 * 2880 + 1000] ^= 1;
+  io::write_all("whole.fz", bytes);
+  expect_refusal(run + "out.h5", "whole.fz: is damaged: its compressed data do not match");
+  expect_refusal("restore whole.fz --psf psf.fits --output out.fits", "do not match");
 }
 
 TEST_F(Damage, CostsItsOwnFieldOfASurvey) {

@@ -1,6 +1,8 @@
 #include "commands/restore/restore.hpp"
 
+#include <fstream>
 #include <list>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -80,10 +82,15 @@ std::vector<RestoreSettings> list_objects(const RestoreSettings& settings) {
   return objects;
 }
 
-std::vector<Path> files_read(const RestoreSettings& settings) {
-  std::vector<Path> files = settings.inputs;
-  files.insert(files.end(), {settings.psf, settings.mask, settings.modulus});
-  for (Path& file : files) file = io::Location::parse(file).file;
+/// By their signatures, so that each output is compared with few of them.
+std::map<std::uint64_t, std::vector<Path>> files_read(const RestoreSettings& settings) {
+  std::vector<Path> paths = settings.inputs;
+  paths.insert(paths.end(), {settings.psf, settings.mask, settings.modulus});
+  std::map<std::uint64_t, std::vector<Path>> files;
+  for (const Path& path : paths) {
+    const Path file = io::Location::parse(path).file;
+    files[io::signature(file)].push_back(file);
+  }
   return files;
 }
 
@@ -140,7 +147,9 @@ void restore_object(const Communicator& team, int threads, RestoreSettings& sett
   constexpr double kSecondsBetweenReports = 5;
   double reported = 0;
   const auto iterated = [&](std::int64_t iteration, const extended::Bands& object) {
-    team.together(stop_if_overdue);
+    if (team.any(stop_overdue()))
+      throw Stopped(fmt::format("Stopped within {}, which will start again and so needs more time",
+                                input.name));
     if (settings.snapshots > 0 && iteration % settings.snapshots == 0)
       file.add_snapshot(iteration, object);
     if (stopwatch.seconds() < reported + kSecondsBetweenReports) return;
@@ -180,7 +189,7 @@ std::vector<RestoreSettings> objects_to_do(const parallel::World& world,
     settings.method.check();
     const std::vector<Image> psfs = read_calibrators(settings.psf);
     objects = list_objects(settings);
-    const std::vector<Path> inputs = files_read(settings);
+    std::map inputs = files_read(settings);
     const bool resumes = in_folder && (!settings.overwrite || exists(marker_of(settings)));
     for (std::size_t i = world.rank(); i < objects.size(); i += world.size()) {
       stop_if_overdue();
@@ -188,9 +197,10 @@ std::vector<RestoreSettings> objects_to_do(const parallel::World& world,
       if (resumes && exists(object.output) && is_restored(object, identity_of_restoration(object)))
         continue;
       open_input(io::Planes(object.inputs), object, psfs, objects.size() == 1 ? world.size() : 1);
-      io::require_output(object.output, settings.overwrite, inputs);
-      if (settings.snapshots > 0)
-        io::require_output(snapshots_of(object.output), settings.overwrite, inputs);
+      for (const Path& input : object.inputs)
+        io::FitsHdu::require_sound(io::Location::parse(input));
+      for (const Path& output : outputs_of(object))
+        io::require_output(output, settings.overwrite, inputs[io::signature(output)]);
       to_do.push_back(i);
     }
   });
@@ -234,7 +244,7 @@ Outcome restore(const parallel::World& world, RestoreSettings settings) {
   const int threads = world.threads(settings.threads);
   world.warn_of_waste(threads);
 
-  if (in_folder) world.on_root([&] { io::write_all(marker_of(settings), ""); });
+  if (in_folder) world.on_root([&] { std::ofstream{marker_of(settings)}; });
   if (objects.size() == 1 && settings.method.distributed()) {
     try {
       restore_object(world, threads, objects[0]);

@@ -17,6 +17,7 @@ namespace skysharp::commands {
 namespace {
 
 constexpr const char* kSourceKeyword = "SK_CKSUM";
+constexpr const char* kGapKeyword = "SK_GAP";
 /// Rows painted at once, so that an image need not fit in memory.
 constexpr Index kBandRows = 512;
 
@@ -39,19 +40,26 @@ std::vector<Placed> place_stamps(results::OutputFile& results, const Plan::Field
   return stamps;
 }
 
-void paint_field(io::FitsWriter& mosaic, results::OutputFile& results, const Plan::Field& field) {
-  const io::FitsHdu source(io::Location::parse(field.settings.image), io::FitsHdu::Kind::image);
-  const std::vector axes = source.axes();
-  mosaic.add_image({axes[0], axes[1]}, source.text("EXTNAME").value_or(""));
-  mosaic.set(kSourceKeyword, fmt::to_string(results.seal()));
-  if (const auto unit = source.text("BUNIT")) mosaic.set("BUNIT", *unit);
-  if (const auto wcs = io::Wcs::parse(source.cards(), source.name())) {
-    for (const std::string& card : wcs->cards()) mosaic.add_card(card);
-  }
+/// What a mosaic takes from its field's image.
+struct Canvas {
+  Box box;
+  std::string name{};
+  std::optional<std::string> unit{};
+  std::vector<std::string> wcs{};
 
+  static Canvas of(const Plan::Field& field) {
+    const io::FitsHdu image(io::Location::parse(field.settings.image), io::FitsHdu::Kind::image);
+    const auto wcs = io::Wcs::parse(image.cards(), image.name());
+    return {image.planes().size, image.text("EXTNAME").value_or(""), image.text("BUNIT"),
+            wcs ? wcs->cards() : std::vector<std::string>()};
+  }
+};
+
+void paint(io::FitsWriter& mosaic, results::OutputFile& results, const Plan::Field& field,
+           const Box& canvas) {
   const std::vector<Placed> stamps = place_stamps(results, field);
-  for (Index top = 0; top < axes[1]; top += kBandRows) {
-    const Box band{top, 0, std::min(kBandRows, axes[1] - top), axes[0]};
+  for (Index top = 0; top < canvas.rows; top += kBandRows) {
+    const Box band{top, 0, std::min(kBandRows, canvas.rows - top), canvas.cols};
     stop_if_overdue();
     Image pixels = Image::Zero(band.rows, band.cols);
     for (auto stamp = std::ranges::upper_bound(stamps, top, {},
@@ -79,18 +87,40 @@ Path mosaic_of_part(const RunSettings& settings) {
 std::optional<std::int64_t> source_of_mosaic(const Path& path) {
   std::string source;
   failure_of(path, [&] {
-    source = io::FitsHdu({path}, io::FitsHdu::Kind::image).text(kSourceKeyword).value_or("");
+    const io::FitsHdu first(io::FitsHdu::list({path}, io::FitsHdu::Kind::image).at(0),
+                            io::FitsHdu::Kind::image);
+    source = first.text(kSourceKeyword).value_or("");
   });
   return parse_number<std::int64_t>(source);
 }
 
-void write_mosaic(const Path& path, results::OutputFile& results, const Plan& plan) {
+std::vector<std::string> update_mosaic(const Path& path, results::OutputFile& results,
+                                       const Plan& plan) {
+  if (source_of_mosaic(path) == results.seal() &&
+      io::FitsHdu::list({path}, io::FitsHdu::Kind::image).size() == plan.fields.size())
+    return {};
   const std::vector errors = results.get_texts(results::kErrorName);
+  std::vector<std::string> unopened;
+  bool any_painted = false;
   io::FitsWriter mosaic(path);
-  for (std::size_t i = 0; i < errors.size(); ++i) {
-    if (errors[i].empty()) paint_field(mosaic, results, plan.fields[i]);
+  for (std::int64_t i = 0; i < std::ssize(errors); ++i) {
+    Canvas canvas;
+    const std::string error = failure_of(path, [&] { canvas = Canvas::of(plan.fields[i]); });
+    if (!error.empty() && errors[i].empty()) unopened.push_back(error);
+    mosaic.add_image(
+        error.empty() ? std::vector{canvas.box.cols, canvas.box.rows} : std::vector<Index>(),
+        canvas.name);
+    mosaic.set("FIELD", i);
+    mosaic.set(kSourceKeyword, fmt::to_string(results.seal()));
+    if (!error.empty() || !errors[i].empty())
+      mosaic.set(kGapKeyword, errors[i].empty() ? error : errors[i]);
+    if (canvas.unit) mosaic.set("BUNIT", *canvas.unit);
+    for (const std::string& card : canvas.wcs) mosaic.add_card(card);
+    paint(mosaic, results, plan.fields[i], canvas.box);
+    any_painted = any_painted || error.empty();
   }
-  if (std::ranges::count(errors, "") > 0) mosaic.finish();
+  if (any_painted) mosaic.finish();
+  return unopened;
 }
 
 }  // namespace skysharp::commands

@@ -82,6 +82,7 @@ class Job {
     const CrashLog crash_log(folder_.crashes());
     notes_ = Notes(world_, folder_.path());
     identify(world_, listing_.sets, notes_);
+    forget_vanished(listing_, history_.latest(), settings_.overwrite && settings_.accept_gaps);
     require_some_input();
     const bool one_field = listing_.sets.size() == 1 && !listing_.sets[0].has_many_ccds();
     const Inspector inspector(world_, notes_, /*thorough=*/one_field, crashers_);
@@ -111,13 +112,10 @@ class Job {
       // An input that is named as the output is told as such, and not as a bad output.
       check_outputs(settings_, settings_.field.files());
       history_ = History::read(settings_, folder_, fingerprint_);
-      listing_ = list_survey(settings_, history_.matches(settings_));
+      listing_ = list_survey(settings_, history_.matches());
       check_outputs(settings_, listing_.inputs);
       if (!settings_.mosaic.empty()) claim_mosaic();
-      if (const std::string& reason = history_.foreign_work; !reason.empty()) {
-        fmt::print("Starting afresh, in place of unfinished work: {}\n",
-                   reason.substr(0, reason.rfind(';')));
-      }
+      print_some(stdout, "", history_.foreign_work);
       folder_is_idle_ = folder_.make();
       std::ranges::copy(CrashLog::repeat_offenders(folder_.crashes()),
                         std::back_inserter(crashers));
@@ -239,29 +237,34 @@ class Job {
 
   /// For rank 0.
   void deliver(const Plan& plan) {
+    using Output = History::Output;
     const Path& output = settings_.output;
     const bool is_new = history_.finished.place != output;
     results::OutputFile file(history_.finished.place);
     const results::Tally tally(file);
-    const bool whole = tally.gaps.empty() && tally.restored > 0;
-    if (has_worked_) print_summary(tally, results::read_timings(file));
+    has_worked_ ? print_summary(tally, results::read_timings(file)) : name_unreadable(plan);
     remove(folder_.crashes());
-    if (is_new && !whole && history_.output_is_whole && !settings_.accept_gaps) {
+    const bool is_worse = history_.output == Output::whole
+                              ? !tally.whole()
+                              : history_.output == Output::with_gaps && tally.restored == 0;
+    if (is_new && is_worse && !settings_.accept_gaps) {
       fmt::print("{} is left as it was, and the new work is kept in {}\n", output.string(),
                  folder_.path().string());
     } else {
-      if (const Path mosaic = mosaic_of_part(settings_);
-          !settings_.mosaic.empty() && source_of_mosaic(mosaic) != file.seal())
-        write_mosaic(mosaic, file, plan);
+      if (!settings_.mosaic.empty())
+        std::ranges::move(update_mosaic(mosaic_of_part(settings_), file, plan),
+                          std::back_inserter(doubts_));
       if (is_new) {
         io::publish(folder_.latest(), output);
         fmt::print("Wrote {} in {}\n", output.string(), duration(watch_.seconds()));
-      } else if (whole && doubts_.empty()) {
+      } else if (tally.whole() && doubts_.empty()) {
         fmt::print("{} is already complete\n", output.string());
       }
       folder_is_idle_ = true;
     }
 
+    std::ranges::sort(doubts_);
+    doubts_.erase(std::unique(doubts_.begin(), doubts_.end()), doubts_.end());
     print_some(stderr, "skysharp: ", doubts_);
     results::require_results(file, tally, output, settings_.accept_gaps);
     if (!doubts_.empty() && !settings_.accept_gaps) {

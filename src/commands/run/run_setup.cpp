@@ -39,18 +39,21 @@ Staging prepare_staging(const Plan& plan, const RunSettings& settings,
           settings.save_stamps ? processing.stamp_size : Box()};
 }
 
-void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads) {
+void name_unreadable(const Plan& plan) {
   std::vector<std::string> errors;
+  for (const Plan::Field& field : plan.fields) {
+    if (field.origin != Plan::Origin::kept && !field.error.empty()) errors.push_back(field.error);
+  }
+  print_some(stderr, "skysharp: skipping a field: ", errors);
+}
+
+void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads) {
   std::int64_t kept = 0;
   for (const Plan::Field& field : plan.fields) {
     if (settings.dry_run) std::ranges::for_each(field.warnings, warn);
-    if (field.origin == Plan::Origin::kept) {
-      kept += field.objects();
-    } else if (!field.error.empty()) {
-      errors.push_back(field.error);
-    }
+    if (field.origin == Plan::Origin::kept) kept += field.objects();
   }
-  print_some(stderr, "skysharp: skipping a field: ", errors);
+  name_unreadable(plan);
   fmt::print("{} in {}: {} ({}, {}) on {} of {}\n", counted(plan.objects, "object"),
              counted(std::ssize(plan.fields), "field"), settings.method, settings.precision,
              nn::instruction_set(), counted(ranks, "rank"), counted(threads, "thread"));

@@ -14,6 +14,7 @@ void require_some_field(const Plan& plan, const RunSettings& settings);
 /// Also tells `processing` the size of the stamps.
 Staging prepare_staging(const Plan& plan, const RunSettings& settings,
                         process::Settings& processing);
+void name_unreadable(const Plan& plan);
 void announce(const Plan& plan, const RunSettings& settings, int ranks, int threads);
 
 }  // namespace skysharp::commands

@@ -126,6 +126,7 @@ class Trainer {
 
   void calibrate() {
     if (settings_.calibration == 0) return;
+    if (!has_advanced_) outlast_time_limit();
     const process::Settings processing{&methods::find_method(best_.method), {.model = best_}};
     const std::optional fitted = fit_calibration(
         world_, static_cast<int>(engines_.size()), processing,
@@ -142,9 +143,10 @@ class Trainer {
     double loss = 0;
     double steps = 0;
     for (; optimizer_.state.steps < (epochs_ended_ + 1) * settings_.steps; ++steps) {
-      if (std::exchange(has_stepped_, true) && world_.any(stop_requested())) throw Stopped("");
+      if (std::exchange(has_advanced_, true) && world_.any(stop_requested())) throw Stopped("");
       loss += take_step();
     }
+    if (!std::exchange(has_advanced_, true)) outlast_time_limit();
     end_epoch(loss / steps, steps * static_cast<double>(settings_.batch) / watch.seconds());
     world_.on_root([&] { save(checkpoint(), /*resumable=*/true); });
   }
@@ -275,7 +277,7 @@ class Trainer {
   methods::Model best_;
   float best_loss_ = std::numeric_limits<float>::infinity();
   std::int64_t epochs_ended_ = 0;
-  bool has_stepped_ = false;  ///< in this job
+  bool has_advanced_ = false;  ///< in this job
   std::vector<float> parameters_;
   nn::Architecture architecture_;
   nn::Optimizer optimizer_;

@@ -113,6 +113,56 @@ TEST_F(Gaps, AnInputThatIsBrieflyAbsentLosesNoWork) {
   }
 }
 
+TEST_F(Gaps, APatternsFileIsExpectedUntilItIsRenamedOrGivenUp) {
+  run_ = "run --image 'f*.fits' --catalog 'f*.csv'" + options_;
+  const std::string run = run_ + " --output out.h5";
+  succeed(run);
+  rename(Path("f4.fits"), Path("away"));
+  expect_refusal(run + " --overwrite", "f4.fits: No such file");
+  EXPECT_EQ(Results("out.h5").column("id").size(), 30);
+  shell("mv away f5.fits; mv f4.csv f5.csv");
+  EXPECT_THAT(succeed(run), HasSubstr("already complete"));
+
+  io::write_all("f6.fits", "rubbish");
+  remove(Path("out.h5"));
+  expect_refusal(run, "f6");
+  remove(Path("f6.fits"));
+  expect_refusal(run + " --overwrite", "f6.fits: No such file");
+  succeed(run + " --overwrite --accept-gaps");
+  expect_undisturbed();
+}
+
+TEST_F(Gaps, AMosaicKeepsAPlaceForEveryField) {
+  const std::string run = to_out_ + " --mosaic mosaic.fits";
+  const auto painted = [] {
+    std::string numbers;
+    for (const io::Location& hdu : io::FitsHdu::list({"mosaic.fits"}, io::FitsHdu::Kind::image))
+      numbers += hdu.extension;
+    return numbers;
+  };
+  rename(Path("f1.fits"), Path("away1"));
+  expect_refusal(run, "f1.fits");
+  EXPECT_EQ(painted(), "123");
+  shell("mv away1 f1.fits; mv f3.fits away3");
+  expect_refusal(run, "f3.fits");
+  EXPECT_EQ(painted(), "013");
+  EXPECT_EQ(Results("out.h5").file().get_texts("fields/image")[2], "f3.fits");
+  rename(Path("away3"), Path("f3.fits"));
+  succeed(run);
+  EXPECT_EQ(painted(), "0123");
+}
+
+TEST_F(Gaps, ADamagedStampIsNotKept) {
+  rename(Path("f2.fits"), Path("away"));
+  expect_refusal(to_out_, "f2.fits");
+  rename(Path("away"), Path("f2.fits"));
+  shell(fmt::format("printf damage | dd of=out.h5 conv=notrunc bs=1 seek={}",
+                    Results("out.h5").file().extent("stamps/restored").first));
+  expect_refusal(to_out_, "a stamp that was to be kept is damaged");
+  succeed(to_out_);
+  expect_undisturbed();
+}
+
 TEST_F(Gaps, OtherOptionsReplaceUnfinishedWorkOnlyWithAWord) {
   ASSERT_EQ(skysharp(to_out_ + " --time-limit 0.001").status, 75);
   expect_refusal(to_out_ + " --target-fwhm 2", "a different target-fwhm");

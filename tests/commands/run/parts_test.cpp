@@ -63,6 +63,42 @@ TEST_F(SurveyInParts, OfDifferentSurveysDoNotMerge) {
   expect_refusal(merge_, "part-2.h5: was made from another list of fields than part-1.h5");
 }
 
+TEST_F(SurveyInParts, MadeFromTwoVersionsOfASharedFileDoNotMerge) {
+  succeed(part(1));
+  write_image("psf.fits", Blob{7, 7, 1.6}.draw(15));
+  succeed(part(2));
+  expect_refusal(merge_, "psf.fits than part-1.h5");
+}
+
+TEST_F(SurveyInParts, AFileThatOnlyAnotherPartHasSeenIsNamed) {
+  run_ = "run --image 'f*.fits' --catalog 'f*.csv'" + options_;
+  write_field("f5", 6);
+  succeed(part(1));
+  rename(Path("f5.fits"), Path("away"));
+  succeed(part(2));
+  expect_refusal(merge_, "f5.fits: is in no part");
+}
+
+TEST_F(SurveyInParts, WithGapsDoNotReplaceAWholeMerge) {
+  for (const int number : {1, 2}) succeed(part(number));
+  succeed(merge_);
+  const std::string whole = io::read_all("out.h5");
+  remove(Path("f1.fits"));
+  expect_refusal(run_ + " --output other.h5", "f1.fits");
+  expect_refusal("merge other.h5 --output out.h5 --overwrite", "out.h5 is left as it was");
+  EXPECT_EQ(io::read_all("out.h5"), whole);
+}
+
+TEST_F(SurveyInParts, OneThatHasMovedRecordsItsNewPlaceAcrossAStop) {
+  succeed(part(1));
+  shell("mkdir moved; cp f* psf.fits part-1.h5 moved");
+  current_path(Path("moved"));
+  ASSERT_EQ(skysharp(part(1) + " --time-limit 0.001").status, 75);
+  for (const int number : {1, 2}) succeed(part(number));
+  succeed(merge_);
+  expect_undisturbed();
+}
+
 TEST_F(SurveyInParts, EveryReaderNoticesOneThatWasRedoneOrIsGone) {
   for (const int number : {1, 2}) succeed(part(number));
   succeed(merge_);

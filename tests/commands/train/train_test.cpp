@@ -9,7 +9,7 @@ namespace {
 using Training = InFolder;
 
 const std::string kSmall =
-    "train --widths 2 2 --sizes 24 --batch 8 --group 2 --validation 16 --snr-min 30 --snr-max 300 ";
+    "train --widths 2 2 --sizes 24 --batch 8 --group 2 --validation 16 --calibration 0 --snr-min 30 --snr-max 300 ";
 
 Image parameters_of(const Path& path) {
   const std::vector values = models::read_model(path).parameters;

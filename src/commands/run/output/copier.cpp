@@ -1,5 +1,6 @@
 #include "commands/run/output/copier.hpp"
 
+#include "process/processor.hpp"
 #include "results/format.hpp"
 #include "skysharp/core/error.hpp"
 
@@ -37,9 +38,12 @@ UnitResults Copier::copy(std::int32_t field, std::span<const std::int64_t> rows)
     row.assign(held_[start + rows[i] - first_held_].bytes());
     row.set(staging_.field, field);
     row.set(staging_.index, planned.first_row + rows[i]);
-    if (!staging_.stamp.empty())
-      file_->read_rows(results::kStampsName, Type::float32, start + rows[i], 1,
-                       &results.stamps(i, 0));
+    if (staging_.stamp.empty()) continue;
+    file_->read_rows(results::kStampsName, Type::float32, start + rows[i], 1,
+                     &results.stamps(i, 0));
+    if (process::stamp_checksum(std::span(&results.stamps(i, 0), staging_.stamp.area())) !=
+        row[staging_.stamp_checksum])
+      throw InputError(path_, "a stamp that was to be kept is damaged");
   }
   return results;
 }

@@ -15,7 +15,7 @@ class Copier {
   Copier(Path earlier, const Plan& plan, const Staging& staging)
       : path_(std::move(earlier)), plan_(plan), staging_(staging) {}
 
-  /// Of ascending rows within a field. Throws InputError if the file is gone, or is another.
+  /// Of ascending rows within a field. Throws InputError if the file is gone, damaged or another.
   UnitResults copy(std::int32_t field, std::span<const std::int64_t> rows);
 
  private:

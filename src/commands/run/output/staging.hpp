@@ -22,6 +22,7 @@ struct Staging {
   Key<std::int32_t> field;
   std::size_t first_copied;
   Key<Flags> flags;
+  Key<std::uint32_t> stamp_checksum;
   Key<std::int64_t> index;  ///< the row in the output
 };
 

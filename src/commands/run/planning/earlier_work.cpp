@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "io/location.hpp"
 #include "results/format.hpp"
@@ -95,12 +96,29 @@ Succession::Succession(const std::vector<FileSet>& sets, const EarlierWork& earl
   }
 }
 
-survey::FieldSettings relocated(survey::FieldSettings field, survey::FieldSettings set) {
-  const std::vector<Path*> today = set.paths();
-  for (std::size_t i = 0; Path * path : field.paths()) {
-    io::Location location = io::Location::parse(*path);
-    location.file = io::Location::parse(*today.at(i++)).file;
-    *path = location.text();
+void forget_vanished(Listing& listing, const EarlierWork& earlier, bool give_up) {
+  if (std::ranges::none_of(listing.sets, &FileSet::vanished)) return;
+  const Succession succession(listing.sets, earlier);
+  std::set<std::string> forgotten;
+  for (std::size_t i = 0; FileSet & set : listing.sets) {
+    const Predecessor& before = succession.predecessors[i++];
+    set.vanished = set.vanished && (before.fields.empty() || (give_up && !before.has_results()));
+    if (set.vanished) forgotten.insert(address(set.settings));
+  }
+  std::erase_if(listing.sets, [](const FileSet& set) { return set.vanished; });
+  std::erase_if(listing.outline.matches,
+                [&](const std::string& file) { return forgotten.contains(file); });
+}
+
+survey::FieldSettings relocated(survey::FieldSettings field, survey::FieldSettings set, bool same) {
+  const Options today = set.options();
+  for (std::size_t i = 0; const Option& option : field.options()) {
+    const Path* const now = today[i++].path();
+    if (now == nullptr || now->empty() || option.path()->empty()) continue;
+    io::Location location = io::Location::parse(*option.path());
+    const Path file = io::Location::parse(*now).file;
+    if (same || address_of(file) == address_of(location.file)) location.file = file;
+    *option.path() = location.text();
   }
   return field;
 }

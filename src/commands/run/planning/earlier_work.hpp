@@ -55,7 +55,12 @@ struct Succession {
   Succession(const std::vector<FileSet>& sets, const EarlierWork& earlier);
 };
 
-/// An earlier field's settings, with the paths that its set has today.
-survey::FieldSettings relocated(survey::FieldSettings field, survey::FieldSettings set);
+/// Takes from the listing the vanished files that are no longer expected: those that have only been
+/// renamed, and if `give_up`, those that never gave a result.
+void forget_vanished(Listing& listing, const EarlierWork& earlier, bool give_up);
+
+/// An earlier field's settings, with the paths that its set has today: all if the two have the
+/// `same` identity, and otherwise those that lead to the same place.
+survey::FieldSettings relocated(survey::FieldSettings field, survey::FieldSettings set, bool same);
 
 }  // namespace skysharp::commands

@@ -16,40 +16,48 @@ EarlierWork read_finished(const Path& path, const Fingerprint& fingerprint) {
   return EarlierWork::of(file);
 }
 
+bool same_inputs(const EarlierWork& a, const EarlierWork& b) {
+  return std::ranges::equal(a.plan.fields, b.plan.fields, {}, &Plan::Field::identity,
+                            &Plan::Field::identity);
+}
+
 }  // namespace
 
 History History::read(const RunSettings& settings, const results::WorkFolder& folder,
                       const Fingerprint& fingerprint) {
   const Path& output = settings.output;
-  History history{.output_is_whole = exists(output)};
+  History history;
+  const auto is_ours = [&](const char* what, const std::function<void()>& read) {
+    const std::string objection = failure_of(output, read);
+    if (objection.empty()) return true;
+    if (!settings.overwrite) throw InputError(objection);
+    history.foreign_work.push_back(std::string("Starting afresh, in place of ") + what + ": " +
+                                   objection.substr(0, objection.rfind(';')));
+    return false;
+  };
   if (exists(output)) {
+    history.output = Output::whole;
     const bool is_output = failure_of(output, [&] {
                              results::OutputFile file(output);
-                             history.output_is_whole = results::Tally(file).gaps.empty();
+                             const results::Tally tally(file);
+                             if (!tally.whole())
+                               history.output =
+                                   tally.restored > 0 ? Output::with_gaps : Output::nothing;
                            }).empty();
     if (!is_output) io::require_output(output, settings.overwrite);
-    const std::string objection =
-        failure_of(output, [&] { history.finished = read_finished(output, fingerprint); });
-    if (!objection.empty() && !settings.overwrite) throw InputError(objection);
+    if (is_output)
+      is_ours("a finished output", [&] { history.finished = read_finished(output, fingerprint); });
   }
 
   History later = history;
-  history.foreign_work = failure_of(folder.path(), [&] {
-    if (folder.has_pass()) later.unfinished = read_unfinished(folder, fingerprint);
-    if (exists(folder.latest())) later.finished = read_finished(folder.latest(), fingerprint);
-  });
-  if (!history.foreign_work.empty()) {
-    if (!settings.overwrite) throw InputError(history.foreign_work);
+  if (!is_ours("unfinished work", [&] {
+        if (folder.has_pass()) later.unfinished = read_unfinished(folder, fingerprint);
+        if (exists(folder.latest())) later.finished = read_finished(folder.latest(), fingerprint);
+      }))
     return history;
-  }
-  if (history.output_is_whole && (later.unfinished || later.finished.place != output))
+  if (history.output == Output::whole && !same_inputs(later.latest(), history.finished))
     io::require_output(output, settings.overwrite);
   return later;
-}
-
-std::vector<std::string> History::matches(const RunSettings& settings) const {
-  if (may_repeat(settings)) return {};
-  return (unfinished ? *unfinished : finished).plan.outline.matches;
 }
 
 }  // namespace skysharp::commands

@@ -5,6 +5,7 @@
 #include "core/failure.hpp"
 #include "core/stop.hpp"
 #include "io/checksum.hpp"
+#include "io/fits.hpp"
 #include "io/location.hpp"
 #include "parallel/packing.hpp"
 #include "parallel/work_queue.hpp"
@@ -91,6 +92,8 @@ void Inspector::count(Plan::Field& field, bool detected) const {
     Count count;
     InputWatch(field.settings, field.identity, notes_).watch([&](bool /*afresh*/) {
       const std::unique_ptr<survey::Field> opened = open_planned(field, notes_);
+      for (const Path* path : detected ? std::vector<Path*>() : field.settings.paths())
+        io::FitsHdu::require_sound(io::Location::parse(*path));
       count = Count::of(*opened);
       if (field.settings.needs_detection()) count.tiles = survey::Detector(field.settings).tiles();
       if (thorough_) count.warnings = opened->check();

@@ -204,7 +204,14 @@ Listing list_survey(const RunSettings& settings, const std::vector<std::string>&
       throw InputError(settings.mosaic, "a mosaic needs --image, and the stamps to be saved");
   }
   listing.sets = sets_of_part(entries, settings.part, settings.parts);
-  if (settings.parts == 1) return listing;
+  if (settings.parts == 1) {
+    const std::set<Path> matched(earlier_matches.begin(), earlier_matches.end());
+    for (FileSet& set : matched.empty() ? std::span<FileSet>() : listing.sets) {
+      const Path file = io::Location::parse(set.settings.pixels()).file;
+      set.vanished = matched.contains(address_of(file)) && !exists(file);
+    }
+    return listing;
+  }
   require_enough(entries, settings.parts);
   for (std::int64_t part = 1; part <= settings.parts; ++part) {
     stop_if_overdue();

@@ -15,6 +15,7 @@ struct FileSet {
   std::int64_t begin = 0;
   std::int64_t end = 1;
   std::int64_t whole = 1;
+  bool vanished = false;   ///< a pattern matched it once, and does not now
   std::string identity{};  ///< see `identify`
   std::string error{};     ///< why it has none
 
@@ -24,7 +25,7 @@ struct FileSet {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(settings, begin, end, whole, identity, error);
+    archive(settings, begin, end, whole, vanished, identity, error);
   }
 };
 

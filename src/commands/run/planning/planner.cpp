@@ -11,28 +11,27 @@
 namespace skysharp::commands {
 namespace {
 
-using Fields = std::vector<Plan::Field>;
+using PlannedFields = std::vector<Plan::Field>;
 using Origin = Plan::Origin;
 
 bool opens(const Plan::Field& field) { return field.error.empty(); }
 
 /// A set that was not opened has nothing to add.
-const Fields& found_of(const Inspector::Findings& findings, std::int64_t set) {
-  static const Fields none;
+const PlannedFields& found_of(const Inspector::Findings& findings, std::int64_t set) {
+  static const PlannedFields none;
   const auto found = findings.find(set);
   return found == findings.end() ? none : found->second;
 }
 
 /// Whether the earlier fields stay just as they are, since the files are unreadable or done with.
-bool stays(const Predecessor& earlier, const Fields& found) {
+bool stays(const Predecessor& earlier, const PlannedFields& found) {
   return found.empty() || (earlier.has_results() && std::ranges::none_of(found, opens));
 }
 
-Fields choose(const FileSet& set, const Predecessor& earlier, const Fields& found) {
-  Fields kept(earlier.fields.begin(), earlier.fields.end());
-  if (earlier.same) {
-    for (Plan::Field& field : kept) field.settings = relocated(field.settings, set.settings);
-  }
+PlannedFields choose(const FileSet& set, const Predecessor& earlier, const PlannedFields& found) {
+  PlannedFields kept(earlier.fields.begin(), earlier.fields.end());
+  for (Plan::Field& field : kept)
+    field.settings = relocated(field.settings, set.settings, earlier.same);
   if (stays(earlier, found)) return kept;
   if (!earlier.same || kept.size() != found.size()) return found;
   for (std::size_t i = 0; i < kept.size(); ++i) {
@@ -111,7 +110,7 @@ Proposal Planner::propose(const EarlierWork& finished) const {
 
   std::vector<Plan::Field*> undetected;
   for (auto& [set, found] : findings) {
-    const Fields chosen = choose(sets[set], succession.predecessors[set], found);
+    const PlannedFields chosen = choose(sets[set], succession.predecessors[set], found);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       if (chosen[i].origin != Origin::kept && chosen[i].tiles > 0) undetected.push_back(&found[i]);
     }
@@ -124,7 +123,7 @@ Proposal Planner::propose(const EarlierWork& finished) const {
   plan.copy_columns = settings_.copy_columns;
   plan.earlier_seal = finished.seal;
   for (std::int64_t i = 0; i < std::ssize(sets); ++i) {
-    const Fields& found = found_of(findings, i);
+    const PlannedFields& found = found_of(findings, i);
     const Predecessor& earlier = succession.predecessors[i];
     if (!found.empty() && stays(earlier, found)) proposal.doubts.push_back(found[0].error);
     for (Plan::Field& field : choose(sets[i], earlier, found))
@@ -165,12 +164,12 @@ std::optional<Plan> Planner::adopt(const EarlierWork& unfinished) const {
   bool of_use = false;
   for (std::int64_t i = 0; i < std::ssize(sets); ++i) {
     const Predecessor& earlier = succession.predecessors[i];
-    const Fields& found = found_of(findings, i);
+    const PlannedFields& found = found_of(findings, i);
     of_use = of_use || (earlier.has_results() && (earlier.same || stays(earlier, found)));
     for (const Plan::Field& before : earlier.fields) {
       Plan::Field& field = plan.fields[&before - unfinished.plan.fields.data()];
       if (earlier.same) {
-        field.settings = relocated(field.settings, sets[i].settings);
+        field.settings = relocated(field.settings, sets[i].settings, /*same=*/true);
         field.obstacle.clear();
       } else if (!sets[i].error.empty()) {
         field.obstacle = sets[i].error;

@@ -1,4 +1,4 @@
-#include "commands/merge.hpp"
+#include "commands/merge/merge.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "commands/merge/parts.hpp"
 #include "io/claim.hpp"
 #include "io/files.hpp"
 #include "parallel/packing.hpp"
@@ -13,7 +14,6 @@
 #include "results/origins.hpp"
 #include "results/output_file.hpp"
 #include "results/tally.hpp"
-#include "results/work_folder.hpp"
 #include "skysharp/core/error.hpp"
 
 namespace skysharp::commands {
@@ -55,61 +55,10 @@ struct Survey {
   }
 };
 
-/// A part does not depend on the others' files, but it does record their names. The parts are those
-/// of one survey if one of them, such as the last to be redone, has listed all as they are.
-void require_one_survey(const std::vector<Path>& parts) {
-  const auto listings_of = [](const Path& path) {
-    results::OutputFile part(path);
-    return part.has(results::kListingName) ? part.get<std::int64_t>(results::kListingName)
-                                           : std::vector<std::int64_t>();
-  };
-  const std::vector first = listings_of(parts[0]);
-  if (first.size() != parts.size()) return;  // Version 0.1.0's fingerprints cover the inputs.
-  std::vector<std::int64_t> own;
-  for (const Path& path : parts)
-    own.push_back(
-        results::OutputFile(path).get<std::int64_t>(results::kListingName, std::ssize(own), 1)[0]);
-  if (std::ranges::any_of(parts, [&](const Path& path) { return listings_of(path) == own; }))
-    return;
-  throw InputError(parts[std::ranges::mismatch(first, own).in1 - first.begin()],
-                   "was made from another list of fields than " + parts[0].string() +
-                       "; run the one that is out of date again, with --overwrite");
-}
-
-/// Throws unless the files are all the parts of one survey, each once. Returns them in order.
-std::vector<Path> in_order(const std::vector<Path>& paths) {
-  results::OutputFile first(paths[0], results::OutputFile::Parts::unchecked);
-  const Fingerprint common = results::survey_fingerprint(first);
-  const std::int64_t count = first.integer_attribute("run", "parts");
-  std::map<std::int64_t, Path> found;
-  for (const Path& path : paths) {
-    results::OutputFile part(path, results::OutputFile::Parts::unchecked);
-    if (const results::WorkFolder folder(path); folder.has_pass() || exists(folder.latest()))
-      throw InputError(path,
-                       "is being redone; finish that run, or remove " + folder.path().string());
-    part.require_seal();
-    if (part.has(results::kPartsName)) throw InputError(path, "is merged already; give its parts");
-    const std::string changed = common.differences(results::survey_fingerprint(part));
-    if (!changed.empty())
-      throw InputError(path, "has a different " + changed + " from " + paths[0].string());
-    const auto [other, added] = found.emplace(part.integer_attribute("run", "part"), path);
-    if (!added) throw InputError(path, "is the same part as " + other->second.string());
-  }
-  std::vector<Path> ordered;
-  for (std::int64_t number = 1; number <= count; ++number) {
-    if (!found.contains(number))
-      throw InputError(paths[0],
-                       fmt::format("is one of {} parts, and part {} is missing", count, number));
-    ordered.push_back(found[number]);
-  }
-  require_one_survey(ordered);
-  return ordered;
-}
-
-Survey survey_of(const std::vector<Path>& paths) {
+Survey survey_of(const MergeSettings& settings) {
   Survey survey;
   std::int64_t fields = 0;
-  for (const Path& path : in_order(paths)) {
+  for (const Path& path : parts_in_order(settings.inputs, settings.accept_gaps)) {
     results::OutputFile part(path);
     survey.parts.push_back({path, part.objects(), survey.objects, fields, part.seal(),
                             results::name_of_part_stamps(part)});
@@ -229,7 +178,18 @@ void copy_stamps(const parallel::World& world, const Survey& survey, const Path&
   world.together([&] { merged->close(); });
 }
 
-void write_merged(const parallel::World& world, const Survey& survey, const Path& output) {
+/// A merge with gaps does not take the place of a whole one.
+void require_no_worse(const Path& merged, const Path& output) {
+  if (!results::is_whole_output(output)) return;
+  results::OutputFile file(merged);
+  const results::Tally tally(file);
+  if (!tally.whole()) fmt::print("{} is left as it was\n", output.string());
+  results::require_results(file, tally, output, /*gaps_accepted=*/false);
+}
+
+void write_merged(const parallel::World& world, const Survey& survey,
+                  const MergeSettings& settings) {
+  const Path& output = settings.output;
   const Path temporary = io::temporary_for(output);
   try {
     world.on_root([&] {
@@ -243,6 +203,7 @@ void write_merged(const parallel::World& world, const Survey& survey, const Path
     if (survey.copies_stamps()) copy_stamps(world, survey, temporary);
     world.on_root([&] {
       results::seal(temporary);
+      if (!settings.accept_gaps) require_no_worse(temporary, output);
       io::publish(temporary, output);
     });
   } catch (const SharedError&) {
@@ -267,10 +228,10 @@ Outcome merge(const parallel::World& world, const MergeSettings& settings) {
   world.on_root([&] {
     claim.emplace(settings.output, settings.overwrite, settings.inputs);
     results::protect_origins(settings.output, settings.inputs);
-    survey = survey_of(settings.inputs);
+    survey = survey_of(settings);
   });
   parallel::broadcast(world, survey);
-  write_merged(world, survey, settings.output);
+  write_merged(world, survey, settings);
   world.on_root([&] {
     fmt::print("Merged {} objects from {} parts into {}\n", survey.objects, survey.parts.size(),
                settings.output.string());
