@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "commands/run/run.hpp"
 #include "commands/train/train.hpp"
 #include "io/files.hpp"
@@ -24,8 +26,10 @@ TEST(Docs, NameEveryColumnAndFlag) {
 TEST(Docs, NameEveryOptionOfRun) {
   const std::string text = page("inputs.md") + page("running.md");
   commands::RunSettings settings;
-  for (const Option& option : settings.options())
-    EXPECT_NE(text.find("--" + option.name), std::string::npos) << option.name;
+  for (const Option& option : settings.options()) {
+    EXPECT_TRUE(std::regex_search(text, std::regex("--(no-)?" + option.name + "(?![-a-z])")))
+        << option.name;
+  }
 }
 
 using Reference = InFolder;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "io/planes.hpp"
+#include "math/statistics.hpp"
 #include "methods/method.hpp"
 #include "sky/stamp.hpp"
 #include "skysharp/core/flags.hpp"
@@ -116,7 +118,42 @@ TEST_P(Contract, DoesNotDependOnThreadsAndHardlyOnPrecision) {
   for (int i = 0; i < 20; ++i) stamps[i] = observe({24, 24, 1 + 0.3 * i}, 48, 48, i);
   Results one = restore(stamps, psf_, "--threads 1 --precision f32");
   EXPECT_EQ(restore(stamps, psf_, "--threads 3 --precision f32").digest(), one.digest());
-  EXPECT_LT(relative_error(restore(stamps, psf_, "--precision bf16").stamp(5), one.stamp(5)), 0.01);
+
+  const methods::Method& method = methods::find_method(GetParam());
+  const float change =
+      relative_error(restore(stamps, psf_, "--precision bf16").stamp(5), one.stamp(5));
+  EXPECT_LT(change, 0.01);
+  EXPECT_EQ(change > 0, method.preprocessing && !method.needs_f32) << change;
+}
+
+TEST_P(Contract, ItsErrorsExplainTheDifferenceBetweenTwoExposures) {
+  constexpr int kGalaxies = 200;
+  succeed(fmt::format(
+      "simulate --output sim --kind stamps --count {} --stamp-size 32 --snr-min 1e5 --snr-max 1e5",
+      kGalaxies));
+  const io::Planes galaxies = io::open_cube({"sim/observed.fits"});
+  const auto expose = [&](int exposure) {
+    std::vector<Image> stamps(kGalaxies);
+    for (int i = 0; i < kGalaxies; ++i)  // At an SNR of 100.
+      stamps[i] = 1e-3F * galaxies.read(i) + noise(32, 32, exposure * kGalaxies + i);
+    write_cube("stamps.fits", stamps);
+    succeed(fmt::format("run --stamps stamps.fits --psf sim/psf.fits --method {} --output {}.h5",
+                        GetParam(), exposure));
+    return Results(fmt::format("{}.h5", exposure));
+  };
+  Results first = expose(0);
+  Results second = expose(1);
+  const auto column = [](Results& results, const std::string& name) {
+    return Image(Image::Map(results.column<float>(name).data(), 1, kGalaxies));
+  };
+  for (const std::string name : {"flux", "size", "g1", "g2"}) {
+    const Image variance =
+        column(first, name + "_error").square() + column(second, name + "_error").square();
+    const Image deviations = (column(first, name) - column(second, name)).abs() / variance.sqrt();
+    constexpr double kMedianDeviation = 0.6745;
+    // So few galaxies alone leave it uncertain by 8%.
+    EXPECT_NEAR(math::median(deviations) / kMedianDeviation, 1, 0.25) << name;
+  }
 }
 
 std::vector<const char*> method_names() {

@@ -78,7 +78,8 @@ TEST_F(Paper, SimulatesAndTrainsOnTheUsersGalaxiesAndPsfs) {
   EXPECT_THAT(Results("out.h5").column("size"), Each(::testing::DoubleNear(3.06, 0.06)));
 
   const std::string train =
-      "train --method admmnet --widths 2 2 --sizes 32 --batch 4 --validation 4 --calibration 0 --epochs 1 --steps "
+      "train --method admmnet --widths 2 2 --sizes 32 --batch 4 --validation 4 --calibration 0 "
+      "--epochs 1 --steps "
       "2 "
       "--varied-share 0 --overwrite --output model.h5" +
       own;

@@ -46,7 +46,7 @@ TEST_F(Shears, OfACubeAreUnbiasedInBothComponents) {
     const double cross = turn * std::sin(angle);
     for (const double g : {0.02, -0.02}) {
       stamps.emplace_back(
-          600 * observed(Eigen::Matrix2d{{3 + plus, cross}, {cross, 3 - plus}}, {g, -g}) +
+          2000 * observed(Eigen::Matrix2d{{3 + plus, cross}, {cross, 3 - plus}}, {g, -g}) +
           noise(32, 32, i));
       noises.push_back(noise(32, 32, 1000 + i));
       truth += fmt::format("{},{}\n", g, -g);
@@ -60,8 +60,8 @@ TEST_F(Shears, OfACubeAreUnbiasedInBothComponents) {
   succeed(run + "--shear --noise-stamps noise.fits");
   std::map found = mean_shear("out.h5 --truth truth.csv");
   EXPECT_EQ(found["objects"], 800);
-  for (const char* name : {"m1", "m2"}) EXPECT_NEAR(found.at(name), 0, 0.025) << name;
-  for (const char* name : {"c1", "c2"}) EXPECT_NEAR(found.at(name), 0, 0.005) << name;
+  for (const char* name : {"m1", "m2"}) EXPECT_NEAR(found.at(name), 0, 0.005) << name;
+  for (const char* name : {"c1", "c2"}) EXPECT_NEAR(found.at(name), 0, 0.002) << name;
 
   expect_refusal(run + "--shear --method lowrank", "each object by itself");
   expect_refusal(run + "--noise-stamps noise.fits", "needs --stamps and --shear");
@@ -83,7 +83,7 @@ TEST_F(Shears, OfSimulatedFieldsAreUnbiasedUnderWeightsAndTheSameOnAnyRanks) {
     succeed(fmt::format("run {0}/run.toml --output {0}.h5 --threads 1", name));
   }
   std::map found = mean_shear("plus.h5 minus.h5 --select 'shear_size > 0.8' --half-weight-snr 100");
-  EXPECT_NEAR(found.at("m1"), 0, 0.04);
+  EXPECT_NEAR(found.at("m1"), 0, 0.015);  // Its statistical error is 0.006.
   EXPECT_LT(found.at("selection_response1"), 0);
   EXPECT_TRUE(found.contains("leakage2"));
   EXPECT_THAT(succeed("evaluate --shear plus.h5 --weight-column snr"), HasSubstr("on snr biases"));

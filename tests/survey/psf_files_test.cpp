@@ -39,6 +39,24 @@ Image unit_psf(const psf::Model& model, const std::vector<double>& variables) {
   return psf / psf.sum();
 }
 
+TEST_F(PsfModels, OffsetsPlaceACutOutInTheModelsFrame) {
+  // The PSF is the narrow one at x + 2 y = 0, and the wide one at x + 2 y = 1000.
+  const Image narrow = Blob{12, 12, 1.2}.draw(25);
+  const Image slope = (Blob{12, 12, 2}.draw(25) - narrow) / 1000;
+  write_model({narrow, slope, 2 * slope}, {{"POLDEG1", 1}}, {"X_IMAGE", "Y_IMAGE"});
+  write_image("image.fits", noise(100, 100) + 3000 * Blob{49, 49, 3}.draw(100));
+  io::write_all("objects.csv", "x,y\n50,50\n");
+  const auto psf_size = [](const std::string& offsets) {
+    succeed(
+        "run --image image.fits --catalog objects.csv --psf a.psf --output out.h5 --overwrite " +
+        offsets);
+    return Results("out.h5").column("psf_size")[0];
+  };
+  EXPECT_NEAR(psf_size("--psf-offset-x -50 --psf-offset-y -50"), 1.2, 0.01);
+  EXPECT_NEAR(psf_size("--psf-offset-x 850"), 2, 0.01);
+  EXPECT_NEAR(psf_size("--psf-offset-y 425"), 2, 0.01);
+}
+
 // From GalSim's DES_PSFEx(file).getPSF(position).drawImage(nx=17, ny=17, scale=1,
 // method="no_pixel"), scaled to unit sum.
 TEST_F(PsfModels, PsfexMatchesGalSim) {

@@ -72,6 +72,56 @@ TEST_F(Survey, AGalaxyLargerThanItsStampIsMeasuredWhole) {
   EXPECT_THAT(results.column("restored_flux"), Each(DoubleNear(kFlux, 0.02 * kFlux)));
 }
 
+TEST_F(Survey, ANeighboursLightIsFlaggedAndKeptOut) {
+  write_image("image.fits", image_ + kFlux * Blob{200, 70, 2.5}.draw(kSide));
+  io::write_all("objects.csv", "x,y\n61.3,201.4\n71,201\n181.5,51\n");
+  Results results = run("");
+  std::vector flags = results.column<Flags>("flags");
+  for (Flags& set : flags) set &= bit(Flag::blended);
+  EXPECT_THAT(flags, ElementsAre(bit(Flag::blended), bit(Flag::blended), 0));
+  EXPECT_THAT(results.column("flux"), Each(DoubleNear(kFlux, 0.06 * kFlux)));
+}
+
+TEST_F(Survey, AnObjectBeyondTheLargestWindowIsFlagged) {
+  write_image("image.fits", noise(200, 1400) + 3e6F * Blob{100, 700, 150, 6}.draw(200, 1400));
+  io::write_all("objects.csv", "x,y\n701,101\n");
+  EXPECT_TRUE(run("--sky none").column<Flags>("flags")[0] & bit(Flag::too_large));
+}
+
+TEST_F(Survey, APsfThatTheModelDoesNotKnowIsFlagged) {
+  write_image("image.fits", noise(kSide, kSide) + kFlux * galaxies_[1].blurred(6).draw(kSide));
+  write_image("psf.fits", Blob{32, 32, 6}.draw(65));
+  io::write_all("objects.csv", "x,y\n181.5,51\n");
+  EXPECT_TRUE(run("").column<Flags>("flags")[0] & bit(Flag::out_of_range));
+  EXPECT_FALSE(run("--method tikhonov").column<Flags>("flags")[0] & bit(Flag::out_of_range));
+}
+
+TEST_F(Survey, ACatalogueMayBeClippedToTheImage) {
+  io::write_all("objects.csv", "x,y\n-5,10\n61.3,201.4\n300,20\n181.5,51\n");
+  Results results = run("--clip-catalog");
+  EXPECT_THAT(results.column("input_row"), ElementsAre(1, 3));
+  EXPECT_THAT(results.column("flux"), Each(DoubleNear(kFlux, 0.02 * kFlux)));
+}
+
+TEST_F(Survey, CorrelatedNoiseIsNeitherSharpenedNorLeftOutOfTheErrors) {
+  const Image white = noise(kSide + 1, kSide + 1, 5);
+  Image averaged = Image::Zero(kSide, kSide);  // As by bilinear resampling; its sigma is 1 / 2.
+  for (const Index shift : {0, 1, 2, 3})
+    averaged += crop(white, {shift / 2, shift % 2, kSide, kSide}) / 4;
+  constexpr float kWhiteSigma = 8;
+  write_image("image.fits", kWhiteSigma * averaged + kFlux * galaxies_[1].blurred(1.5).draw(kSide));
+  io::write_all("objects.csv", "x,y\n181.5,51\n");
+  Results correlated = run("--stamp-size 45");
+  const Image truth = kFlux * galaxies_[1].blurred(kTargetSigma).draw(kSide);
+  EXPECT_LT(relative_error(correlated.stamp(0), cut(truth, Box::around(50, 181, 45, 45))), 0.04);
+  EXPECT_NEAR(correlated.column("noise")[0], kWhiteSigma / 2, 0.2);
+
+  // Averaging leaves the noise of a sum over many pixels as it was.
+  write_image("image.fits", kWhiteSigma * crop(white, {0, 0, kSide, kSide}) +
+                                kFlux * galaxies_[1].blurred(1.5).draw(kSide));
+  EXPECT_NEAR(correlated.column("flux_error")[0] / run("").column("flux_error")[0], 1, 0.2);
+}
+
 TEST_F(Survey, BadObjectsKeepTheirRows) {
   crop(image_, {110, 110, 30, 30}) = kMissing;
   image_ += kFlux * Blob{100, 1, 2.5}.draw(kSide);
@@ -151,7 +201,8 @@ TEST_F(Survey, ObjectsThatShareASegmentStaySeparate) {
 }
 
 TEST_F(Survey, CompressedRowsGiveWhatPlainPixelsGive) {
-  Image wide = 50 + kSigma * noise(kSide, 2000, 4);
+  // So wide that the plain image is read in pieces, and the compressed one in bands.
+  Image wide = 50 + kSigma * noise(kSide, 3000, 4);
   wide.rightCols(kSide) = image_;
   wide = (8 * wide).round();
   write_image("image.fits", wide);
@@ -163,7 +214,8 @@ TEST_F(Survey, CompressedRowsGiveWhatPlainPixelsGive) {
   fits_create_img(file, LONG_IMG, 2, axes.data(), &status);
   fits_write_img(file, TINT, 1, counts.size(), counts.data(), &status);
   ASSERT_EQ(fits_close_file(file, &status), 0);
-  io::write_all("objects.csv", "x,y\n100,100\n1805,201\n900,30\n");
+  io::write_all("objects.csv", "x,y\n100,100\n2805.3,201.4\n900,30\n");
+  EXPECT_NEAR(run("").column("flux")[1], 8 * kFlux, 0.16 * kFlux);
   EXPECT_EQ(
       run("--segmentation image.fits.fz", "--image image.fits.fz --catalog objects.csv").digest(),
       run("--segmentation image.fits").digest());
@@ -263,6 +315,31 @@ TEST_F(Survey, EachCcdGoesWithItsOwnLdacTable) {
     EXPECT_THAT(skysharp("run --image 'cut.fits[*.SCI]' --psf psf.fits --output cut.h5").output,
                 HasSubstr("is truncated"));
   }
+}
+
+TEST_F(Survey, MedsPixelsWithoutWeightAreFilled) {
+  using Integers = std::vector<std::int64_t>;
+  Image pixels = cut(image_, {176, 37, 48, 48}) - 50;
+  Image weights = Image::Constant(48, 48, 1 / (kSigma * kSigma));
+  pixels.col(25) = 5000;
+  weights.col(25) = 0;
+  io::FitsWriter meds("meds.fits");
+  meds.add_table("object_data", 1,
+                 {{"id", Integers{1}},
+                  {"ncutout", Integers{1}},
+                  {"box_size", Integers{48}},
+                  {"start_row", Integers{0}},
+                  {"cutout_row", std::vector{24.4}},
+                  {"cutout_col", std::vector{23.3}}});
+  for (const auto& [name, plane] :
+       {std::pair("image_cutouts", pixels), {"weight_cutouts", weights}}) {
+    meds.add_image({plane.size()}, name);
+    meds.write_pixels(0, plane);
+  }
+  meds.finish();
+  Results results = run("", "--meds meds.fits");
+  EXPECT_THAT(results.column<Flags>("flags"), ElementsAre(bit(Flag::masked)));
+  EXPECT_NEAR(results.column("flux")[0], kFlux, 0.02 * kFlux);
 }
 
 TEST_F(Survey, MedsCutoutsGiveWhatTheImageGives) {

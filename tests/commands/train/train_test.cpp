@@ -1,3 +1,5 @@
+#include <hdf5.h>
+
 #include "commands/train/training_set.hpp"
 #include "io/files.hpp"
 #include "models/model_file.hpp"
@@ -9,7 +11,8 @@ namespace {
 using Training = InFolder;
 
 const std::string kSmall =
-    "train --widths 2 2 --sizes 24 --batch 8 --group 2 --validation 16 --calibration 0 --snr-min 30 --snr-max 300 ";
+    "train --widths 2 2 --sizes 24 --batch 8 --group 2 --validation 16 --calibration 0 --snr-min "
+    "30 --snr-max 300 ";
 
 Image parameters_of(const Path& path) {
   const std::vector values = models::read_model(path).parameters;
@@ -27,6 +30,39 @@ TEST_F(Training, LearnsAModelThatRunUses) {
   EXPECT_LT(chi2("long.h5"), 0.2 * chi2("short.h5"));
   EXPECT_THAT(skysharp("run run.toml --output other.h5 --model long.h5").output,
               HasSubstr("long.h5: is a model for --method tikhonet"));
+}
+
+TEST_F(Training, FitsTheErrorsOfItsOwnModel) {
+  succeed(
+      "train --widths 2 2 --sizes 24 --batch 8 --group 2 --validation 16 --epochs 1 --steps 30 "
+      "--calibration 24 --output model.h5");
+  succeed("simulate --kind stamps --count 1 --stamp-size 32 --snr-min 100 --output .");
+  const auto size_error = [] {
+    succeed("run run.toml --method tikhonet --model model.h5 --overwrite --output out.h5");
+    return Results("out.h5").column("size_error")[0];
+  };
+  const double fitted = size_error();
+  methods::Model model = models::read_model("model.h5");
+  EXPECT_NE(model.calibration.size.scale, methods::find_method("tikhonet").calibration.size.scale);
+
+  model.calibration.size.scale *= 2;
+  model.calibration.size.ceiling *= 2;
+  {
+    io::Hdf5File file("model.h5", io::Hdf5File::Mode::create);
+    models::write_model(file, model, "");
+  }
+  EXPECT_NEAR(size_error() / fitted, 2, 1e-3);
+}
+
+TEST_F(Training, AModelForAnotherPreprocessingIsRefused) {
+  succeed(kSmall + "--epochs 1 --steps 1 --output model.h5");
+  const hid_t file = H5Fopen("model.h5", H5F_ACC_RDWR, H5P_DEFAULT);
+  H5Adelete_by_name(file, "preprocessing", "version", H5P_DEFAULT);
+  H5Fclose(file);
+  io::Hdf5File("model.h5", io::Hdf5File::Mode::update)
+      .set_attribute("preprocessing", "version", std::int64_t{99});
+  EXPECT_THAT(refusal([] { models::read_model("model.h5"); }),
+              HasSubstr("model.h5: was trained for version 99"));
 }
 
 TEST_F(Training, RanksAndThreadsShareOneBatch) {
