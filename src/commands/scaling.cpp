@@ -24,7 +24,7 @@ Activity activity_of(Stage stage) {
   return stage == Stage::write || stage == Stage::checkpoint ? writing : computing;
 }
 
-struct Trial {
+struct TimedRun {
   std::int64_t ranks = 0;
   std::int64_t threads = 0;
   std::int64_t objects = 0;
@@ -38,10 +38,10 @@ struct Trial {
   [[nodiscard]] double rate() const { return static_cast<double>(objects) / seconds; }
 };
 
-Trial read_trial(const Path& path) {
+TimedRun read_trial(const Path& path) {
   results::OutputFile file(path);
   const results::Provenance provenance = results::read_provenance(file);
-  Trial trial{provenance.ranks, provenance.threads, file.objects(),
+  TimedRun trial{provenance.ranks, provenance.threads, file.objects(),
               file.get<double>(results::kWallSecondsName).at(0)};
   for (const Timings& rank : results::read_timings(file)) {
     for (std::size_t i = 0; i < rank.size(); ++i)
@@ -51,10 +51,10 @@ Trial read_trial(const Path& path) {
   return trial;
 }
 
-ResultTable table_of(const std::vector<Trial>& trials) {
+ResultTable table_of(const std::vector<TimedRun>& trials) {
   ResultTable table{{"ranks", "threads", "objects", "seconds", "speed_up", "efficiency"}};
   table.names.insert(table.names.end(), kActivities.begin(), kActivities.end());
-  for (const Trial& trial : trials) {
+  for (const TimedRun& trial : trials) {
     std::vector cells{fmt::to_string(trial.ranks), fmt::to_string(trial.threads),
                       fmt::to_string(trial.objects)};
     for (const double value : {trial.seconds, trial.speed_up, trial.efficiency})
@@ -65,10 +65,10 @@ ResultTable table_of(const std::vector<Trial>& trials) {
   return table;
 }
 
-std::string plot_of(const std::vector<Trial>& trials) {
+std::string plot_of(const std::vector<TimedRun>& trials) {
   std::vector<double> cores;
   cores.reserve(trials.size());
-  for (const Trial& trial : trials) cores.push_back(trial.cores());
+  for (const TimedRun& trial : trials) cores.push_back(trial.cores());
   const plot::Axis x{"Cores", cores.front() / 1.5, cores.back() * 1.5, true, cores};
   std::vector<double> ideal = cores;
   for (double& value : ideal) value /= cores.front();
@@ -77,16 +77,16 @@ std::string plot_of(const std::vector<Trial>& trials) {
                     plot::Chart("Share of the cores' time", x, {"", 0, 1})};
   charts[0].line(cores, ideal, "gray", /*dashed=*/true);
   charts[0].legend("ideal", "gray");
-  for (int i = 0; const auto measure : {&Trial::speed_up, &Trial::efficiency}) {
+  for (int i = 0; const auto measure : {&TimedRun::speed_up, &TimedRun::efficiency}) {
     std::vector<double> values;
-    for (const Trial& trial : trials) {
+    for (const TimedRun& trial : trials) {
       charts[i].dot(trial.cores(), values.emplace_back(trial.*measure), plot::colour(0));
     }
     charts[i++].line(cores, values, plot::colour(0));
   }
   for (std::size_t i = 0; i < kActivities.size(); ++i) {
     charts[2].legend(kActivities[i], plot::colour(i));
-    for (const Trial& trial : trials) {
+    for (const TimedRun& trial : trials) {
       const double below = std::reduce(trial.shares.begin(), trial.shares.begin() + i);
       charts[2].box(trial.cores() / 1.15, trial.cores() * 1.15, below, below + trial.shares[i],
                     plot::colour(i));
@@ -105,10 +105,10 @@ Options ScalingSettings::options() {
 
 Outcome scaling(const parallel::World& world, const ScalingSettings& settings) {
   world.on_root([&] {
-    std::vector<Trial> trials;
+    std::vector<TimedRun> trials;
     for (const Path& path : settings.inputs) trials.push_back(read_trial(path));
-    std::ranges::stable_sort(trials, {}, &Trial::cores);
-    for (Trial& trial : trials) {
+    std::ranges::stable_sort(trials, {}, &TimedRun::cores);
+    for (TimedRun& trial : trials) {
       trial.speed_up = trial.rate() / trials.front().rate();
       trial.efficiency = trial.speed_up * trials.front().cores() / trial.cores();
     }

@@ -17,7 +17,7 @@ constexpr Index kDetailSide = 160;
 constexpr int kPsfSide = 256;
 
 /// One image, before or after.
-struct State {
+struct ShownImage {
   std::string name;
   io::Planes frames;
   float sky;
@@ -48,7 +48,7 @@ Box detail_of(const Image& overview, Index factor, const Box& whole) {
 }
 
 /// On the last image's scale, so that equal colours are equal values.
-void add_comparison(Page& page, const std::vector<State>& states, const std::vector<Image>& images,
+void add_comparison(Page& page, const std::vector<ShownImage>& states, const std::vector<Image>& images,
                     const std::string& caption) {
   constexpr float kSoftening = 0.5F;
   const float peak = math::quantile(images.back(), 0.9995);
@@ -60,7 +60,7 @@ void add_comparison(Page& page, const std::vector<State>& states, const std::vec
                std::max<int>(kPictureSide * size.cols / std::max(size.rows, size.cols), 1));
 }
 
-plot::Chart profile(const std::vector<State>& states, const std::vector<Image>& details,
+plot::Chart profile(const std::vector<ShownImage>& states, const std::vector<Image>& details,
                     const Box& box) {
   const Index row = box.rows / 2;
   plot::Axis y{"Above the sky", 0, 0};
@@ -81,7 +81,7 @@ plot::Chart profile(const std::vector<State>& states, const std::vector<Image>& 
   return chart;
 }
 
-void add_images(Page& page, const std::vector<State>& states) {
+void add_images(Page& page, const std::vector<ShownImage>& states) {
   const Box& whole = states.back().frames.size();
   const Index factor = plot::binning_for(whole, kPictureSide);
   std::vector<Image> images(states.size());
@@ -143,7 +143,7 @@ void add_restoration(Page& page, const Path& path, const Path& folder) {
     const Path named = text(keyword);
     return folder.empty() ? named : folder / named.filename();
   };
-  std::vector<State> states;
+  std::vector<ShownImage> states;
   std::vector<std::pair<const char*, Image>> psfs;
   try {
     const io::Planes observed({input("SK_INPUT")});

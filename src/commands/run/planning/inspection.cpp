@@ -44,15 +44,15 @@ class Detections {
 };
 
 /// What opening a field tells.
-struct Count {
+struct FieldContents {
   survey::Partition partition;
   Box ready_cut;
   std::vector<bool> fractional{};
   Index tiles = 0;
   std::vector<std::string> warnings{};
 
-  static Count of(const survey::Field& opened) {
-    Count count{opened.partition(), opened.stamp()};
+  static FieldContents of(const survey::Field& opened) {
+    FieldContents count{opened.partition(), opened.stamp()};
     for (const survey::CatalogColumn& column : opened.copied_columns())
       count.fractional.push_back(std::holds_alternative<std::vector<double>>(column) &&
                                  !std::get<std::vector<double>>(column).empty());
@@ -89,12 +89,12 @@ std::string Inspector::attempt(const Plan::Field& field, const std::function<voi
 
 void Inspector::count(Plan::Field& field, bool detected) const {
   const auto find = [&] {
-    Count count;
+    FieldContents count;
     InputWatch(field.settings, field.identity, notes_).watch([&](bool /*afresh*/) {
       const std::unique_ptr<survey::Field> opened = open_planned(field, notes_);
       for (const Path* path : detected ? std::vector<Path*>() : field.settings.paths())
         io::FitsHdu::require_sound(io::Location::parse(*path));
-      count = Count::of(*opened);
+      count = FieldContents::of(*opened);
       if (field.settings.needs_detection()) count.tiles = survey::Detector(field.settings).tiles();
       if (thorough_) count.warnings = opened->check();
     });
@@ -102,13 +102,13 @@ void Inspector::count(Plan::Field& field, bool detected) const {
   };
   if (field.error.empty()) {
     field.error = attempt(field, [&] {
-      parallel::unpack<Count>(
+      parallel::unpack<FieldContents>(
           notes_.recall(key_of(field, "count" + parallel::pack(detected, thorough_)), find))
           .enter(field);
     });
   }
   if (!field.error.empty())
-    attempt(field, [&] { Count::of(*survey::open_unreadable_field(field.settings)).enter(field); });
+    attempt(field, [&] { FieldContents::of(*survey::open_unreadable_field(field.settings)).enter(field); });
 }
 
 std::vector<Plan::Field> Inspector::open_set(const FileSet& set) const {

@@ -31,7 +31,7 @@ class UnitReader {
       : plan_(plan), staging_(staging), notes_(notes), copier_(copier), crashers_(crashers) {}
 
   /// A file that is damaged or has changed costs the unit, and throws nothing.
-  LoadedUnit read(std::int64_t unit);
+  LoadedUnit read(std::int64_t number);
   /// What the CrashLog knows a unit by.
   [[nodiscard]] std::int64_t suspect(std::int64_t unit) const;
 
