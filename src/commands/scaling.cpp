@@ -42,7 +42,7 @@ TimedRun read_trial(const Path& path) {
   results::OutputFile file(path);
   const results::Provenance provenance = results::read_provenance(file);
   TimedRun trial{provenance.ranks, provenance.threads, file.objects(),
-              file.get<double>(results::kWallSecondsName).at(0)};
+                 file.get<double>(results::kWallSecondsName).at(0)};
   for (const Timings& rank : results::read_timings(file)) {
     for (std::size_t i = 0; i < rank.size(); ++i)
       trial.shares[activity_of(static_cast<Stage>(i))] += rank[i] / (trial.seconds * trial.cores());

@@ -69,8 +69,7 @@ TEST_F(Outputs, MayHaveAnyNameThatTheFileSystemAllows) {
   create_directories(deep);
   for (char letter = 'a'; const auto& [arguments, extension] : commands()) {
     const std::string start = std::string(" !~%:(") + letter++;
-    const Path name =
-        deep / fmt::format("{:n<{}}{}", start, 255 - extension.size(), extension);
+    const Path name = deep / fmt::format("{:n<{}}{}", start, 255 - extension.size(), extension);
     succeed(fmt::format("{} '{}'", arguments, name.string()), letter == 'b' ? 2 : 0);
     EXPECT_TRUE(exists(name)) << arguments;
   }

@@ -59,18 +59,17 @@ struct Box {
 
   /// The overlap.
   friend Box operator&(const Box& a, const Box& b) {
-    const Index top = std::max(a.top, b.top);
-    const Index left = std::max(a.left, b.left);
-    return {top, left, std::max<Index>(std::min(a.bottom(), b.bottom()) - top, 0),
-            std::max<Index>(std::min(a.right(), b.right()) - left, 0)};
+    const Index row = std::max(a.top, b.top);
+    const Index col = std::max(a.left, b.left);
+    return {row, col, std::max<Index>(std::min(a.bottom(), b.bottom()) - row, 0),
+            std::max<Index>(std::min(a.right(), b.right()) - col, 0)};
   }
   /// The smallest box that holds both.
   friend Box operator|(const Box& a, const Box& b) {
     if (a.empty() || b.empty()) return a.empty() ? b : a;
-    const Index top = std::min(a.top, b.top);
-    const Index left = std::min(a.left, b.left);
-    return {top, left, std::max(a.bottom(), b.bottom()) - top,
-            std::max(a.right(), b.right()) - left};
+    const Index row = std::min(a.top, b.top);
+    const Index col = std::min(a.left, b.left);
+    return {row, col, std::max(a.bottom(), b.bottom()) - row, std::max(a.right(), b.right()) - col};
   }
   bool operator==(const Box&) const = default;
 };

@@ -48,8 +48,8 @@ Box detail_of(const Image& overview, Index factor, const Box& whole) {
 }
 
 /// On the last image's scale, so that equal colours are equal values.
-void add_comparison(Page& page, const std::vector<ShownImage>& states, const std::vector<Image>& images,
-                    const std::string& caption) {
+void add_comparison(Page& page, const std::vector<ShownImage>& states,
+                    const std::vector<Image>& images, const std::string& caption) {
   constexpr float kSoftening = 0.5F;
   const float peak = math::quantile(images.back(), 0.9995);
   Page::Figure figure{{}, caption};

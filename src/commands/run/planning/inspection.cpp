@@ -108,7 +108,9 @@ void Inspector::count(Plan::Field& field, bool detected) const {
     });
   }
   if (!field.error.empty())
-    attempt(field, [&] { FieldContents::of(*survey::open_unreadable_field(field.settings)).enter(field); });
+    attempt(field, [&] {
+      FieldContents::of(*survey::open_unreadable_field(field.settings)).enter(field);
+    });
 }
 
 std::vector<Plan::Field> Inspector::open_set(const FileSet& set) const {
