@@ -68,6 +68,7 @@ target_compile_options(skysharp_extended PRIVATE -fno-trapping-math)
 target_link_libraries(skysharp_parallel PUBLIC cereal::cereal)
 
 file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.h5)
+list(FILTER models INCLUDE REGEX "/[a-z_]+\\.h5$")  # Those that are named as a method is.
 list(TRANSFORM models REPLACE "^.*/([^/]+)\\.h5$" "SKYSHARP_MODEL(\\1, \"\\0\")" OUTPUT_VARIABLE lines)
 list(JOIN lines "\n" lines)
 file(CONFIGURE OUTPUT generated/shipped_models.inc CONTENT "${lines}\n")

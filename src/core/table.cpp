@@ -13,6 +13,8 @@ std::size_t size_of(Type type) {
 }
 
 std::size_t Schema::add(Column column) {
+  if (!names_.insert(column.name).second)
+    throw std::logic_error("the column " + column.name + " is declared twice");
   const std::size_t offset = column.offset = blank_.size();
   blank_.resize(offset + size_of(column.type));
   if (column.type == Type::float32)

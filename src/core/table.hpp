@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -76,6 +77,7 @@ class Schema {
   [[nodiscard]] std::size_t offset_of(std::string_view name, Type type) const;
 
   std::vector<Column> columns_;
+  std::set<std::string> names_;
   std::vector<std::byte> blank_;
 };
 

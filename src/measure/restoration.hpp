@@ -20,6 +20,8 @@ struct Restoration {
   Fit fit;
   /// The result, placed in the field's pixels, and in units of the likelihood's sigma.
   Patch restored;
+  /// Its sum, before a wider target spreads light beyond its box.
+  float sum;
   double target_sigma;
   methods::Calibration calibration;
   int iterations = 0;

@@ -1,6 +1,7 @@
 #include "methods/parameter.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "methods/method.hpp"
 #include "skysharp/core/error.hpp"
@@ -12,13 +13,21 @@ std::string name_of(const AnyParameter& parameter) {
   return std::visit([](const auto& typed) { return typed.name; }, parameter);
 }
 
+auto default_of(const AnyParameter& parameter) {
+  using Value = std::variant<std::int64_t, double, std::string>;
+  return std::visit([](const auto& typed) { return Value(typed.usual); }, parameter);
+}
+
 /// Each once, although several methods may take it.
 template <class Visitor>
 void for_each_parameter(Visitor visit) {
   std::map<std::string, const AnyParameter*> by_name;
   for (const Method& method : all_methods()) {
-    for (const AnyParameter& parameter : method.parameters)
-      by_name[name_of(parameter)] = &parameter;
+    for (const AnyParameter& parameter : method.parameters) {
+      const auto [first, is_new] = by_name.emplace(name_of(parameter), &parameter);
+      if (!is_new && default_of(*first->second) != default_of(parameter))
+        throw std::logic_error("two methods disagree on the default of --" + first->first);
+    }
   }
   for (const auto& [name, parameter] : by_name) std::visit(visit, *parameter);
 }

@@ -135,19 +135,25 @@ Flags Processor::restore(const Source& source, const Eigen::Matrix2d& jacobian,
   clock.book(Stage::transform);
 
   auto [restored, iterations, converged] = restorer_(likelihood);
+  if (restored.rows() != window.rows || restored.cols() != window.cols)
+    throw std::logic_error("its result does not have the window's size");
   if (!all_finite(restored)) throw std::runtime_error("its result is not finite");
   clock.book(Stage::restore);
 
   if (!cutout.ready_cut) restored *= cutout.support;
   Fit fit = likelihood.fit(restored);
-  if (settings_.target_fwhm > kTargetFwhm) restored = widened(restored, settings_.target_fwhm);
   const Box kept = window & observed;
+  Image pixels = crop(restored, kept.within(window));
+  const float sum = pixels.sum();
+  if (settings_.target_fwhm > kTargetFwhm)
+    pixels = cut(widened(restored, settings_.target_fwhm), kept.within(window));
   use({source,
        jacobian,
        cutout,
        likelihood,
        std::move(fit),
-       {kept.placed_in({cutout.top, cutout.left}), crop(restored, kept.within(window))},
+       {kept.placed_in({cutout.top, cutout.left}), std::move(pixels)},
+       sum,
        settings_.target_fwhm / kFwhmPerSigma,
        method.preprocessing ? settings_.of_method.model.calibration : method.calibration,
        iterations});

@@ -113,6 +113,12 @@ TEST_P(Contract, ReachesAWiderTarget) {
   EXPECT_LT(relative_error(restored, kFlux * galaxy_.blurred(4 / kFwhmPerSigma).draw(48)), 0.04);
 }
 
+TEST_P(Contract, ItsFluxDoesNotDependOnTheTarget) {
+  const std::vector stamps{observe(galaxy_, 48, 48)};
+  EXPECT_EQ(restore(stamps, psf_, "--target-fwhm 20").column("flux"),
+            restore(stamps, psf_).column("flux"));
+}
+
 TEST_P(Contract, DoesNotDependOnThreadsAndHardlyOnPrecision) {
   std::vector<Image> stamps(20);
   for (int i = 0; i < 20; ++i) stamps[i] = observe({24, 24, 1 + 0.3 * i}, 48, 48, i);

@@ -85,8 +85,12 @@ Galaxy try_galaxy(process::Processor& processor, const CalibrationSet& set, std:
   const Source source = Source::in_stamp(number, {0, 0, kStampSide, kStampSide});
   for (const Cutout& cutout : draw_cutouts(set, number)) {
     stop_if_overdue();
-    if ((cutout.flags & kNotRestored) == 0)
+    if ((cutout.flags & kNotRestored) != 0) continue;
+    try {
       processor.restore(source, Eigen::Matrix2d::Identity(), cutout, unused, keep);
+    } catch (const std::runtime_error&) {
+      continue;  // A run would flag it, and give it no errors.
+    }
   }
   return {number, {summarise(draws[0]), summarise(draws[1]), summarise(draws[2])}};
 }

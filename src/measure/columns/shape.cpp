@@ -15,9 +15,10 @@ Measurement shape(Schema& schema) {
                                       "The sigma of the best round Gaussian, target PSF included");
   const auto g1 = schema.add<float>("g1", "1", "KSB reduced shear along the x axis");
   const auto g2 = schema.add<float>("g2", "1", "KSB reduced shear along the diagonal x = y");
-  const auto size_error = schema.add<float>("size_error", "pixel", "The same for size");
-  const auto g1_error = schema.add<float>("g1_error", "1", "The same for g1");
-  const auto g2_error = schema.add<float>("g2_error", "1", "The same for g2");
+  const auto size_error =
+      schema.add<float>("size_error", "pixel", "The scatter that the noise gives size");
+  const auto g1_error = schema.add<float>("g1_error", "1", "The scatter that the noise gives g1");
+  const auto g2_error = schema.add<float>("g2_error", "1", "The scatter that the noise gives g2");
   const auto sky_size = schema.add<float>("sky_size", "arcsec", "The size on the sky");
   const auto sky_g1 = schema.add<float>("sky_g1", "1", "g1 in the frame with +u west and +v north");
   const auto sky_g2 = schema.add<float>("sky_g2", "1", "g2 in that frame");
