@@ -26,15 +26,18 @@ struct Placed {
   std::int64_t index;
 };
 
-/// The field's restored objects, from the lowest rows up.
-std::vector<Placed> place_stamps(results::OutputFile& results, const Plan::Field& field) {
-  const std::vector x = results.column<double>("x", field.first_row, field.objects());
-  const std::vector y = results.column<double>("y", field.first_row, field.objects());
-  const std::vector flags = results.column<Flags>("flags", field.first_row, field.objects());
+/// The field's restored objects, from the lowest rows up. The output says which they are, since a
+/// later plan may count a field with a gap differently.
+std::vector<Placed> place_stamps(results::OutputFile& results, std::int64_t field) {
+  const std::int64_t first = results.get<std::int64_t>("fields/first_row", field, 1)[0];
+  const std::int64_t count = results.get<std::int64_t>("fields/objects", field, 1)[0];
+  const std::vector x = results.column<double>("x", first, count);
+  const std::vector y = results.column<double>("y", first, count);
+  const std::vector flags = results.column<Flags>("flags", first, count);
   std::vector<Placed> stamps;
-  for (std::int64_t i = 0; i < field.objects(); ++i) {
+  for (std::int64_t i = 0; i < count; ++i) {
     if ((flags[i] & kNotRestored) != 0) continue;
-    stamps.push_back({box_at(x[i], y[i], results.stamp_size()), field.first_row + i});
+    stamps.push_back({box_at(x[i], y[i], results.stamp_size()), first + i});
   }
   std::ranges::stable_sort(stamps, {}, [](const Placed& stamp) { return stamp.box.top; });
   return stamps;
@@ -55,7 +58,7 @@ struct Canvas {
   }
 };
 
-void paint(io::FitsWriter& mosaic, results::OutputFile& results, const Plan::Field& field,
+void paint(io::FitsWriter& mosaic, results::OutputFile& results, std::int64_t field,
            const Box& canvas) {
   const std::vector<Placed> stamps = place_stamps(results, field);
   for (Index top = 0; top < canvas.rows; top += kBandRows) {
@@ -116,7 +119,7 @@ std::vector<std::string> update_mosaic(const Path& path, results::OutputFile& re
       mosaic.set(kGapKeyword, errors[i].empty() ? error : errors[i]);
     if (canvas.unit) mosaic.set("BUNIT", *canvas.unit);
     for (const std::string& card : canvas.wcs) mosaic.add_card(card);
-    paint(mosaic, results, plan.fields[i], canvas.box);
+    paint(mosaic, results, i, canvas.box);
     any_painted = any_painted || error.empty();
   }
   if (any_painted) mosaic.finish();

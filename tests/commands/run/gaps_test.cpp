@@ -152,6 +152,15 @@ TEST_F(Gaps, AMosaicKeepsAPlaceForEveryField) {
   EXPECT_EQ(painted(), "0123");
 }
 
+TEST_F(Gaps, AMosaicFollowsTheOutputsRowsWhenAGapsCatalogueChanges) {
+  const std::string run = to_out_ + " --mosaic mosaic.fits";
+  remove(Path("f1.fits"));
+  expect_refusal(run, "f1.fits");
+  shell("mv mosaic.fits first.fits; head -n 2 spare.csv >f1.csv");
+  expect_refusal(run, "f1.fits");
+  EXPECT_EQ(shell("cmp mosaic.fits first.fits").status, 0);
+}
+
 TEST_F(Gaps, ADamagedStampIsNotKept) {
   rename(Path("f2.fits"), Path("away"));
   expect_refusal(to_out_, "f2.fits");
