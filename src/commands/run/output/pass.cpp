@@ -33,7 +33,7 @@ void add_pending(const std::vector<State>& states, std::int64_t first, std::int6
 }  // namespace
 
 void Pass::lay_out(const results::WorkFolder& folder, const Plan& plan, const Staging& staging,
-                   const results::Provenance& provenance, Journal earlier) {
+                   const results::Provenance& provenance, const Journal& earlier) {
   remove(folder.journal());
   io::Hdf5File results(folder.results(), Mode::create);
   create_layout(results, plan, staging, provenance);

@@ -23,7 +23,7 @@ class Pass {
  public:
   /// Replaces any pass that the folder holds. For rank 0 alone. `earlier` has the timings so far.
   static void lay_out(const results::WorkFolder& folder, const Plan& plan, const Staging& staging,
-                      const results::Provenance& provenance, Journal earlier);
+                      const results::Provenance& provenance, const Journal& earlier);
 
   /// Takes up the folder's pass. All must outlive it, and `watch` must hold the time that the
   /// journal lacks.
