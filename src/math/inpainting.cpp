@@ -41,11 +41,12 @@ void bridge_gaps(Image& image) {
   if (!all_finite(image)) image.setZero();
 }
 
-void inpaint(Image& image, const Image& missing, const Image& precision, float tolerance) {
+void inpaint(Image& image, const LoosePixels& loose, const Image& precision, float tolerance) {
   const auto apply = [&](const Image& x) -> Image {
-    return missing * inverse_fft(fft(x), precision);
+    return loose.mask * inverse_fft(fft(x), precision) + loose.weight * x;
   };
-  image += conjugate_gradients(apply, std::identity(), -apply(image), kMostSteps, tolerance);
+  image += conjugate_gradients(apply, std::identity(), loose.weight * loose.measured - apply(image),
+                               kMostSteps, tolerance);
 }
 
 }  // namespace skysharp::math

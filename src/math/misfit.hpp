@@ -19,6 +19,8 @@ struct Solution {
   Image pixels;
   int iterations = 0;
   bool converged = true;
+  /// If the result is a linear filter's: the gain that it gave `Misfit::matched`.
+  Image gain{};
 };
 
 struct StoppingRule {

@@ -1,33 +1,7 @@
 #include "math/resampling.hpp"
 
-#include <cmath>
-#include <numbers>
-
 namespace skysharp::math {
 namespace {
-
-/// Row i holds the weights of the samples around pixel i.
-Eigen::MatrixXf lanczos_matrix(Index samples, double step) {
-  const auto sinc = [](double x) {
-    return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
-  };
-  const Index origin = samples / 2;
-  const auto reach = static_cast<Index>(static_cast<double>(origin) * step);
-  Eigen::MatrixXf weights = Eigen::MatrixXf::Zero(2 * reach + 1, samples);
-  for (Index pixel = 0; pixel < weights.rows(); ++pixel) {
-    const double position = static_cast<double>(origin) + static_cast<double>(pixel - reach) / step;
-    const auto below = static_cast<Index>(std::floor(position));
-    double sum = 0;
-    for (Index sample = below - 2; sample <= below + 3; ++sample) {
-      const double offset = static_cast<double>(sample) - position;
-      const double weight = sinc(offset) * sinc(offset / 3);
-      sum += weight;
-      if (sample >= 0 && sample < samples) weights(pixel, sample) = static_cast<float>(weight);
-    }
-    weights.row(pixel) /= static_cast<float>(sum);
-  }
-  return weights;
-}
 
 /// Catmull and Rom's weights for the four samples around a point `t` past the second.
 Eigen::Vector4f cubic_weights(double offset) {
@@ -38,10 +12,32 @@ Eigen::Vector4f cubic_weights(double offset) {
 
 }  // namespace
 
-Image resample_lanczos(const Image& image, double step) {
-  if (step == 1) return image;
-  return (lanczos_matrix(image.rows(), step) * image.matrix() *
-          lanczos_matrix(image.cols(), step).transpose())
+Eigen::MatrixXf interpolation_matrix(Index positions, double first, double step, Index samples,
+                                     Kernel kernel) {
+  Eigen::MatrixXf weights = Eigen::MatrixXf::Zero(positions, samples);
+  for (Index i = 0; i < positions; ++i) {
+    const double position = first + static_cast<double>(i) * step;
+    const auto below = static_cast<Index>(std::floor(position));
+    double sum = 0;
+    for (Index sample = below + 1 - kKernelReach; sample <= below + kKernelReach; ++sample) {
+      const double weight = kernel(static_cast<double>(sample) - position);
+      sum += weight;
+      if (sample >= 0 && sample < samples) weights(i, sample) = static_cast<float>(weight);
+    }
+    weights.row(i) /= static_cast<float>(sum);
+  }
+  return weights;
+}
+
+Image resample_lanczos(const Image& image, double step, const Eigen::Vector2d& origin) {
+  const auto along = [step](Index samples, double centre) {
+    const Index half = samples / 2;
+    const auto reach = static_cast<Index>(static_cast<double>(half) * step);
+    return interpolation_matrix(2 * reach + 1, centre - static_cast<double>(reach) / step, 1 / step,
+                                samples, lanczos<>);
+  };
+  return (along(image.rows(), origin[0]) * image.matrix() *
+          along(image.cols(), origin[1]).transpose())
       .array();
 }
 

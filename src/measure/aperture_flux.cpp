@@ -2,19 +2,26 @@
 
 namespace skysharp::measure {
 
-Flux aperture_flux(const ImageView& data, const ImageView& reconvolved, float restored_flux) {
-  /// The surface brightness at which the aperture has half its weight.
+Flux aperture_flux(const Restoration& object) {
+  /// The surface brightness, in sigmas of the sky, at which the aperture has half its weight.
   constexpr float kEdge = 0.01F;
   /// Bounds the correction for an object that is lost in the noise.
   constexpr float kLeastEnclosed = 0.8F;
-  const Image aperture = reconvolved.abs() / (reconvolved.abs() + kEdge);
-  Image residual = data - reconvolved;
-  if (!all_finite(residual)) residual = residual.isFinite().select(residual, 0);
-  const float enclosed = restored_flux > 0 ? (aperture * reconvolved).sum() / restored_flux : 1;
+  const Likelihood& likelihood = object.likelihood;
+  const Noise& sky = likelihood.stamp().noise;
+  const ImageView model = object.reconvolved();
+  const Image aperture = model.abs() / (model.abs() + kEdge * sky.sigma / likelihood.sigma());
+  const float enclosed = object.sum > 0 ? (aperture * model).sum() / object.sum : 1;
   const float correction = 1 / std::clamp(enclosed, kLeastEnclosed, 1.F);
+
+  // A pixel that is far noisier than the object's own is better left to the model.
+  const Image firm = object.on_result(likelihood.weights().firm);
+  const Image variance =
+      (firm > 0).select(object.variance(), likelihood.weights().typical / likelihood.noise().level);
   // The restoration carries in the noise of the soft edge too, so weights count unsquared.
-  return {restored_flux + (aperture * residual).sum() * correction,
-          std::sqrt(aperture.sum()) * correction};
+  return {
+      object.sum + (aperture * firm * object.residual()).sum() * correction,
+      std::sqrt((aperture * variance).sum()) * correction * sky.large_scale_sigma() / sky.sigma};
 }
 
 }  // namespace skysharp::measure

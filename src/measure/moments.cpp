@@ -1,6 +1,7 @@
 #include "measure/moments.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include <Eigen/LU>
 
@@ -13,6 +14,20 @@ constexpr double kTolerance = 1e-4;
 constexpr int kMostSteps = 100;
 /// The response to shear, relative to a well-resolved object's, below which it is mostly noise.
 constexpr double kSmallestResponse = 0.03;
+
+/// The factor by which sums over pixels misjudge the variance of a narrow Gaussian with that
+/// centre: the first term of Poisson's summation formula. It is 6% for a star.
+double sampling_bias(double measured, double centre) {
+  /// That of the target under the narrowest weight.
+  constexpr double kLeastVariance = 0.3055;
+  constexpr double kTwoPi = 2 * std::numbers::pi;
+  double bias = 1;
+  for (int step = 0; step < 4 && measured < 1; ++step) {
+    const double decay = kTwoPi * kTwoPi / 2 * std::max(measured / bias, kLeastVariance);
+    bias = 1 - 4 * decay * std::exp(-decay) * std::cos(kTwoPi * centre);
+  }
+  return bias;
+}
 
 /// Element (i, j) is the sum of image x weight x y^i x^j.
 template <int kPowers>
@@ -32,7 +47,11 @@ Eigen::Matrix<double, kPowers, kPowers> moments(const ImageView& image, const Ap
   const auto across = weighted_powers(box.cols, static_cast<double>(box.left) - aperture.col);
   const Eigen::Matrix<float, Eigen::Dynamic, kPowers> rows =
       crop(image, box).matrix().lazyProduct(across);
-  return down.transpose().lazyProduct(rows).template cast<double>();
+  Eigen::Matrix<double, kPowers, kPowers> sums =
+      down.transpose().lazyProduct(rows).template cast<double>();
+  sums(2, 0) /= sampling_bias(sums(2, 0) / sums(0, 0), aperture.row);
+  sums(0, 2) /= sampling_bias(sums(0, 2) / sums(0, 0), aperture.col);
+  return sums;
 }
 
 }  // namespace

@@ -8,16 +8,32 @@ Eigen::Vector2d corner_of(const Box& box) {
   return Eigen::Vector2<Index>(box.left + 1, box.top + 1).cast<double>();
 }
 
+Box box_in_stamp(const Restoration& object) {
+  return object.restored.box.within({object.cutout.top, object.cutout.left});
+}
+
 }  // namespace
 
 Image Restoration::data() const {
-  return crop(cutout.stamp.pixels, restored.box.within({cutout.top, cutout.left})) *
-         (1 / likelihood.sigma());
+  return crop(cutout.stamp.pixels, box_in_stamp(*this)) * (1 / likelihood.sigma());
 }
 
 ImageView Restoration::reconvolved() const {
-  return crop(fit.reconvolved,
-              restored.box.within({cutout.top, cutout.left}).within(likelihood.window()));
+  return crop(fit.reconvolved, box_in_stamp(*this).within(likelihood.window()));
+}
+
+Image Restoration::residual() const {
+  Image left = data() - reconvolved();
+  if (!all_finite(left)) left = left.isFinite().select(left, 0);
+  return left;
+}
+
+ImageView Restoration::variance() const {
+  return crop(fit.variance, box_in_stamp(*this).within(likelihood.window()));
+}
+
+ImageView Restoration::on_result(const Image& image) const {
+  return crop(image, box_in_stamp(*this).within(likelihood.grid()));
 }
 
 Eigen::Vector2d Restoration::centroid() const {

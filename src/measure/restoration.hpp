@@ -25,6 +25,7 @@ struct Restoration {
   double target_sigma;
   methods::Calibration calibration;
   int iterations = 0;
+  Image gain{};  ///< see math::Solution
 
   // Several measurements need these two. Each is empty if there is no clear peak.
   std::optional<Shape> shape = find_shape();  ///< in the pixels of `restored`
@@ -36,6 +37,11 @@ struct Restoration {
   /// The data, and the result seen through the PSF, on the pixels and in the units of `restored`.
   [[nodiscard]] Image data() const;
   [[nodiscard]] ImageView reconvolved() const;
+  /// Their difference, which is 0 where a pixel is missing, and the variance of its noise.
+  [[nodiscard]] Image residual() const;
+  [[nodiscard]] ImageView variance() const;
+  /// The same pixels of an image that covers the likelihood's grid.
+  [[nodiscard]] ImageView on_result(const Image& image) const;
   /// FITS's (x, y); NaN without a shape.
   [[nodiscard]] Eigen::Vector2d centroid() const;
 

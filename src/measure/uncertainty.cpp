@@ -20,19 +20,35 @@ Image weight_power(const math::Frequencies& frequencies, double sigma) {
          frequencies.multiplicity * static_cast<float>(sum * sum / area);
 }
 
-/// A linear restoration of data with white noise of unit variance, for each mode.
+/// The variance of the pixels under the object's aperture, where shot noise raises it above the
+/// window's mean.
+double variance_on(const Restoration& object) {
+  const Likelihood& likelihood = object.likelihood;
+  if (likelihood.noise().shot == 0 && likelihood.stamp().variance.size() == 0) return 1;
+  const Aperture& aperture = object.shape->aperture;
+  const ImageView firm = object.on_result(likelihood.weights().firm);
+  return std::max(radial_moments(object.variance() * firm, aperture).r2 /
+                      std::max(radial_moments(firm, aperture).r2, 1e-6),
+                  1.);
+}
+
+/// A linear restoration of the data, for each mode.
 struct LinearResponse {
   Image transfer;     ///< the share of the sky that it keeps, the target PSF aside
   Image noise_power;  ///< in its result
 
-  /// With that multiple of SURE's lambda.
+  /// The method's own filter, or if it has none, that with this multiple of SURE's lambda.
   LinearResponse(const Restoration& object, float multiple) {
     const Likelihood& likelihood = object.likelihood;
+    const bool own = object.gain.size() > 0;
     const Image gain =
-        likelihood.filter(Penalty::smooth, multiple * likelihood.cautious_lambda()).gain;
+        own ? object.gain
+            : likelihood.filter(Penalty::smooth, multiple * likelihood.cautious_lambda()).gain;
     const Image passed = gain * likelihood.misfit().power;
-    transfer = passed / likelihood.target();
-    noise_power = passed * gain;
+    // What a filter's own result has lost, nothing makes up for.
+    transfer = own ? Image::Ones(gain.rows(), gain.cols()) : Image(passed / likelihood.target());
+    noise_power =
+        passed * gain * likelihood.noise().random_share * static_cast<float>(variance_on(object));
     const double wider = object.target_sigma * object.target_sigma - kTargetSigma * kTargetSigma;
     if (wider > 0) noise_power *= likelihood.frequencies().gaussian(std::sqrt(2 * wider));
   }

@@ -74,7 +74,7 @@ Method admmnet() {
           .make_restorer = make_admmnet,
           .parameters = {first_rho()},
           .preprocessing =
-              {{.version = 1, .fold = 1, .channels = 1, .encode_noisy = encode_for_denoiser}},
+              {{.fold = 1, .inputs = {1}, .outputs = 1, .encode_noisy = encode_for_denoiser}},
           .calibration = {{0.95, 1.30, 0.60}, {1.93, 0.74, 0.16}},
           .needs_f32 = true};
 }

@@ -31,14 +31,16 @@ struct Encoding {
 
 /// The steps around a network.
 struct Preprocessing {
-  /// A model file records it, and is refused with any other. Raise it with every change to these
-  /// steps or to Likelihood that weights would have to be trained for.
-  std::int64_t version;
   int fold;
-  int channels;  ///< of both the input and the output
+  /// The channels of the input, in each version of these steps. A model file records its version.
+  /// A new one may only append channels, so that older models still work.
+  std::vector<int> inputs;
+  int outputs;
   /// One of these is null: a denoiser sees an image with white noise of unit sigma, and no PSF.
   Encoding (*encode)(const Likelihood& likelihood) = nullptr;
   Encoding (*encode_noisy)(Image noisy) = nullptr;
+
+  [[nodiscard]] std::int64_t version() const { return std::ssize(inputs); }
 };
 
 }  // namespace skysharp::methods

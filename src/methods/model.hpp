@@ -26,6 +26,9 @@ struct Model {
 
   /// Throws InputError if the design does not suit the method.
   [[nodiscard]] nn::Architecture architecture() const;
+  /// From parameters for that version of the preprocessing: the inputs that are newer get weights
+  /// of zero. Throws InputError for an unknown version.
+  void migrate(std::int64_t version);
 };
 
 }  // namespace skysharp::methods

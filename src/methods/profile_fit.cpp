@@ -17,6 +17,8 @@ namespace {
 /// The point, and Gaussians whose sigmas double from kNarrowest pixels.
 constexpr int kParts = 7;
 constexpr float kNarrowest = 0.5F;
+/// Those that the target leaves with power beyond the Nyquist frequency.
+constexpr int kNarrowParts = 4;
 constexpr int kSteps = 3;
 /// The widths of weak Gaussian priors: on each part's share of the flux, and on the shape.
 constexpr double kShareSpread = 0.5;
@@ -115,13 +117,27 @@ class ProfileFit {
       move();
     }
     fit_fluxes();
-    for (Index i = 0; i < phases_.size(); ++i) phases_(i) *= profile_(i);
-    return {std::move(phases_), centre_};
+    Fluxes wide = fluxes_;
+    wide.head<kNarrowParts>().setZero();
+    return {phases_ * profile_, centre_, static_cast<float>(fluxes_[0] / (fluxes_.sum() + 1e-9)),
+            draw_narrow_parts(), phases_ * combined(wide)};
   }
 
  private:
   /// The squared frequency in the source's frame is stretch f^2 + shape . (plus, cross).
   [[nodiscard]] double stretch() const { return std::sqrt(1 + shape_.squaredNorm()); }
+
+  [[nodiscard]] Image draw_narrow_parts() const {
+    Image image = Image::Zero(likelihood_.grid().rows, likelihood_.grid().cols);
+    const Eigen::Matrix2d ellipse{{stretch() - shape_[0], shape_[1]},
+                                  {shape_[1], stretch() + shape_[0]}};
+    for (int k = 0; k < kNarrowParts; ++k) {
+      const double sigma = k == 0 ? 0 : std::ldexp(kNarrowest, k - 1);
+      if (fluxes_[k] > 0)
+        add_through_target(image, static_cast<float>(fluxes_[k]), centre_, sigma * sigma * ellipse);
+    }
+    return image;
+  }
 
   void fit_fluxes() {
     phases_ = frequencies_.point(centre_[0], centre_[1]);

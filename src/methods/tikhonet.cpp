@@ -55,7 +55,7 @@ Method tikhonet() {
   return {.name = "tikhonet",
           .make_restorer = make_tikhonet,
           .parameters = {lambda_rule(), lambda_multiplier()},
-          .preprocessing = {{.version = 1, .fold = 1, .channels = 1, .encode = encode}},
+          .preprocessing = {{.fold = 1, .inputs = {1}, .outputs = 1, .encode = encode}},
           .calibration = {{1.10, 0.86, 0.20}, {1.50, 0.74, 0.13}},
           .covers_stamp = true};
 }

@@ -9,7 +9,8 @@ namespace {
 Restorer make_tikhonov(const Settings& settings) {
   return [choice = lambda_choice(settings.arguments)](const Likelihood& likelihood) {
     const float lambda = likelihood.lambda(Penalty::smooth, choice);
-    return math::Solution{likelihood.apply(likelihood.filter(Penalty::smooth, lambda))};
+    Likelihood::Filter filter = likelihood.filter(Penalty::smooth, lambda);
+    return math::Solution{.pixels = likelihood.apply(filter), .gain = std::move(filter.gain)};
   };
 }
 

@@ -37,7 +37,9 @@ methods::Model read(io::Hdf5File& file) {
        file.get_text("architecture/activation")},
       {snr[0], snr[1], fwhm[0], fwhm[1]},
       file.get<float>("parameters")};
+  const std::int64_t version = format == 1 ? 1 : file.integer_attribute("preprocessing", "version");
   try {
+    model.migrate(version);
     if (model.parameters.size() != model.architecture().parameter_count() ||
         !std::ranges::all_of(model.parameters, [](float value) { return std::isfinite(value); })) {
       throw InputError("its parameters are damaged");
@@ -46,14 +48,6 @@ methods::Model read(io::Hdf5File& file) {
     throw InputError(path, error.what());
   }
   const methods::Method& method = methods::find_method(model.method);
-  const std::int64_t version = format == 1 ? 1 : file.integer_attribute("preprocessing", "version");
-  if (version != method.preprocessing->version) {
-    throw InputError(
-        path,
-        fmt::format(
-            "was trained for version {} of {}'s preprocessing, and this skysharp has version {}",
-            version, method.name, method.preprocessing->version));
-  }
   model.calibration = format == 1 ? method.calibration
                                   : methods::Calibration{read_law(file, "calibration/size"),
                                                          read_law(file, "calibration/shape")};
@@ -71,7 +65,7 @@ void write_model(io::Hdf5File& file, const methods::Model& model, const std::str
   file.set_attribute("/", "format_version", kModelFormatVersion);
   file.put_text("preprocessing", model.method);
   file.set_attribute("preprocessing", "version",
-                     methods::find_method(model.method).preprocessing->version);
+                     methods::find_method(model.method).preprocessing->version());
   for (const auto& [name, law] : {std::pair("calibration/size", model.calibration.size),
                                   std::pair("calibration/shape", model.calibration.shape)})
     file.put(name, std::vector{law.scale, law.recovery, law.ceiling});

@@ -5,6 +5,7 @@
 #include "math/inpainting.hpp"
 #include "math/statistics.hpp"
 #include "prepare/blank_sky.hpp"
+#include "prepare/cells.hpp"
 
 namespace skysharp::prepare {
 namespace {
@@ -22,48 +23,10 @@ Image median_filtered(const Image& levels) {
   return filtered;
 }
 
-/// Row i of the result is linear between the two rows of `cells` whose centres are nearest.
-Image stretch_rows(const Image& cells, Index count) {
-  Image result(count, cells.cols());
-  for (Index i = 0; i < count; ++i) {
-    const float position = (static_cast<float>(i) + 0.5F) * static_cast<float>(cells.rows()) /
-                               static_cast<float>(count) -
-                           0.5F;
-    const Index first =
-        std::max<Index>(std::min(static_cast<Index>(position), cells.rows() - 2), 0);
-    const Index second = std::min(first + 1, cells.rows() - 1);
-    result.row(i) = cells.row(first) +
-                    (position - static_cast<float>(first)) * (cells.row(second) - cells.row(first));
-  }
-  return result;
-}
-
-Image stretched(const Image& cells, const Box& size) {
-  return stretch_rows(stretch_rows(cells.transpose(), size.cols).transpose(), size.rows);
-}
-
 /// NaN in the cells that have too few blocks.
 Image cell_levels(const Image& means, Index cell) {
-  Image levels(std::max<Index>(means.rows() * kBlock / cell, 1),
-               std::max<Index>(means.cols() * kBlock / cell, 1));
-  for (Index row = 0; row < levels.rows(); ++row) {
-    for (Index col = 0; col < levels.cols(); ++col) {
-      const Index top = row * means.rows() / levels.rows();
-      const Index left = col * means.cols() / levels.cols();
-      levels(row, col) =
-          blank_level(crop(means, {top, left, (row + 1) * means.rows() / levels.rows() - top,
-                                   (col + 1) * means.cols() / levels.cols() - left}));
-    }
-  }
-  return levels;
-}
-
-Image sums_of_nine(const Image& values) {
-  const Image padded = cut(values, Box::of(values).grown(1));
-  const Image down = padded.topRows(values.rows()) + padded.middleRows(1, values.rows()) +
-                     padded.bottomRows(values.rows());
-  return down.leftCols(values.cols()) + down.middleCols(1, values.cols()) +
-         down.rightCols(values.cols());
+  return for_cells(Box::of(means), cell / kBlock,
+                   [&](const Box& box) { return blank_level(crop(means, box)); });
 }
 
 /// Discards the blocks on and around objects, whose wings are too faint to be clipped one by one.

@@ -1,5 +1,7 @@
 #include "prepare/conditions.hpp"
 
+#include "math/inpainting.hpp"
+#include "math/separable.hpp"
 #include "math/statistics.hpp"
 #include "sky/psf.hpp"
 
@@ -19,10 +21,11 @@ bool may_be_wings(const Image& pixels, const NoiseEstimate& estimate) {
 
 }  // namespace
 
-bool set_psf(Cutout& cutout, Image psf) {
-  const bool usable = normalise_psf(psf);
+bool set_psf(Cutout& cutout, PsfImage psf) {
+  const bool usable = normalise_psf(psf.pixels);
   if (!usable) cutout.flags |= bit(Flag::bad_psf);
-  cutout.stamp.psf = std::move(psf);
+  cutout.stamp.psf = std::move(psf.pixels);
+  cutout.psf_repair = psf.repair;
   return usable;
 }
 
@@ -35,6 +38,19 @@ bool set_noise(Cutout& cutout, Noise noise) {
   cutout.stamp.noise = std::move(noise);
   if (flat) cutout.flags |= bit(Flag::no_noise);
   return !flat;
+}
+
+void add_shot_noise(Cutout& cutout, const Image& pixels, double gain) {
+  if (gain == 0) return;
+  Stamp& stamp = cutout.stamp;
+  if (stamp.variance.size() == 0) stamp.variance = Image::Ones(pixels.rows(), pixels.cols());
+  // Smoothed, since a weight that follows its own pixel's noise biases the result.
+  Image light = pixels;
+  math::bridge_gaps(light);
+  // A gain holds for sums of many pixels, also after they were resampled.
+  const double electrons = gain * cutout.unit * std::pow(stamp.noise.large_scale_sigma(), 2);
+  stamp.variance +=
+      math::Separable{{0.5F, 0.25F}}.apply(light).max(0.F) * static_cast<float>(1 / electrons);
 }
 
 float subtract_pedestal(Image& pixels, const NoiseEstimate& estimate) {

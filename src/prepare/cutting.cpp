@@ -5,6 +5,7 @@
 #include "prepare/conditions.hpp"
 #include "prepare/extraction.hpp"
 #include "prepare/rescaling.hpp"
+#include "prepare/tile.hpp"
 #include "prepare/window.hpp"
 
 namespace skysharp::prepare {
@@ -24,6 +25,7 @@ Cutout take_whole(const Observation& given, const Source& source, bool estimate_
   Stamp& stamp = cutout.stamp;
   stamp.pixels = std::move(pixels);
   if (!set_noise(cutout, std::move(estimate.noise))) return cutout;
+  add_shot_noise(cutout, stamp.pixels, given.gain);
   cutout.window =
       window_around(find_light(stamp.pixels, stamp.noise), kStampMargin, Box::of(stamp.pixels));
   note_missing(cutout, crop(stamp.pixels, cutout.window & Box::of(stamp.pixels)));
@@ -33,8 +35,9 @@ Cutout take_whole(const Observation& given, const Source& source, bool estimate_
 Cutout take_alone(Observation given, const Source& source, bool estimate_sky, bool for_shear) {
   if (!lies_on(given.box, source.pixel())) return {.flags = bit(Flag::off_image)};
   given.unit = rescale(given.pixels);
-  given.noise = estimate_noise(given.pixels);
-  const float pedestal = estimate_sky ? subtract_pedestal(given.pixels, given.noise) : 0;
+  const float pedestal =
+      estimate_sky ? subtract_pedestal(given.pixels, estimate_noise(given.pixels)) : 0;
+  measure_noise(given);
   Cutout cutout = extract(given, source, {}, for_shear);
   cutout.sky = pedestal * given.unit;
   return cutout;

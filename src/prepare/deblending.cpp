@@ -98,7 +98,8 @@ Isolated isolate(const ImageView& pixels, const Noise& noise, const Segments& se
     }
   }
   // A step in the shares would be sharper than the PSF, and would ring.
-  const Image share = (smoothed(Image(light - others)) / smoothed(light)).max(0.F).min(1.F);
+  const Image& share = result.share =
+      (smoothed(Image(light - others)) / smoothed(light)).max(0.F).min(1.F);
   const Image lost = (1 - share.square()).sqrt();
   result.pixels *= share;
   if (noise.white()) {  // Most pixels need none, and drawing it is slow.

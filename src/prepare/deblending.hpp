@@ -7,6 +7,7 @@ namespace skysharp::prepare {
 
 struct Isolated {
   Image pixels;
+  Image share{};  ///< of each pixel, that was kept; empty if there are no neighbours
   /// The fraction of the light on the target, weighted by its profile, that was its neighbours'.
   double neighbour_light = 0;
 };

@@ -8,6 +8,7 @@ extern "C" {
 }
 #endif
 
+#include "math/fft.hpp"
 #include "math/inpainting.hpp"
 #include "skysharp/core/error.hpp"
 
@@ -15,10 +16,25 @@ namespace skysharp::prepare {
 
 #ifdef SKYSHARP_HAS_SEP
 
+namespace {
+
+constexpr std::array<float, 9> kFilter{1, 2, 1, 2, 4, 2, 1, 2, 1};
+
+/// How much more of that noise than of white noise passes the filter.
+float filtered_excess(const Noise& noise) {
+  constexpr Index kSide = 32;
+  const Image passed =
+      math::transfer_function(Eigen::Map<const Image>(kFilter.data(), 3, 3), kSide, kSide).abs2() *
+      math::frequencies(kSide, kSide)->multiplicity;
+  return std::sqrt((passed * noise.colour(kSide, kSide)).sum() / passed.sum());
+}
+
+}  // namespace
+
 /// With SExtractor's default filter, area and deblending.
 Positions detect(const Observation& tile, double threshold, const std::string& name) {
   if (!(tile.noise.noise.sigma > 0)) return {};
-  Image significance = tile.pixels / tile.noise.noise.sigma;
+  Image significance = tile.pixels / (tile.noise.noise.sigma * filtered_excess(tile.noise.noise));
   if (tile.relative_sigma.size() > 0) significance /= tile.relative_sigma;
   math::bridge_gaps(significance);
 
@@ -27,7 +43,6 @@ Positions detect(const Observation& tile, double threshold, const std::string& n
   image.dtype = SEP_TFLOAT;
   image.w = static_cast<int>(significance.cols());
   image.h = static_cast<int>(significance.rows());
-  constexpr std::array<float, 9> kFilter{1, 2, 1, 2, 4, 2, 1, 2, 1};
   sep_set_extract_pixstack(significance.size() + 1);
   sep_set_sub_object_limit(1 << 14);
   sep_catalog* found = nullptr;

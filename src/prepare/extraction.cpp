@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/limits.hpp"
+#include "math/statistics.hpp"
 #include "prepare/conditions.hpp"
 #include "prepare/deblending.hpp"
 #include "prepare/window.hpp"
@@ -13,36 +14,42 @@ namespace skysharp::prepare {
 namespace {
 
 constexpr Index kFirstRegion = 48;
-constexpr Index kNoiseRegion = 64;
+constexpr Index kNoiseRegion = 48;
 /// Around an object's last significant pixel, for its wings.
 constexpr Index kWindowMargin = 5;
 constexpr double kBlendedShare = 0.05;
-/// How far the measured noise may be from the weight map's before it is preferred.
-constexpr float kMapTolerance = 0.05F;
 
-/// The tile's correlations, at the level that holds around (row, col).
+/// The tile's noise, at the level of the blank sky around (row, col).
 Noise local_noise(const Observation& tile, Index row, Index col) {
   Noise noise = tile.noise.noise;
-  const auto around = [&](Index side) {
-    return Box::around(row, col, side, side) & Box::of(tile.pixels);
+  if (tile.relative_sigma.size() == 0) return noise;
+  const Box box = Box::around(row, col, kNoiseRegion, kNoiseRegion) & Box::of(tile.pixels);
+  const auto sample = [&](const Image& image) {
+    return image(Eigen::seq(box.top, box.bottom() - 1, 3),
+                 Eigen::seq(box.left, box.right() - 1, 3));
   };
-  if (tile.relative_sigma.size() > 0) {
-    if (!std::isfinite(tile.noise.sky)
-            ? std::isfinite(tile.declared_sigma)
-            : noise.white() && std::abs(noise.sigma / tile.declared_sigma - 1) < kMapTolerance) {
-      noise.sigma = tile.declared_sigma;
-    }
-    const Mask good = crop(tile.pixels, around(16)).isFinite();
-    noise.sigma *= std::sqrt(good.select(crop(tile.relative_sigma, around(16)).square(), 0).sum() /
-                             static_cast<float>(good.count()));
-    return noise;
-  }
-  const NoiseEstimate local = estimate_noise(crop(tile.pixels, around(kNoiseRegion)), false);
-  // With no blank sky nearby, only white noise can be measured there.
-  if (local.roughness > 0 && noise.white()) noise.sigma = local.roughness;
-  if (!noise.white() && std::isfinite(local.sky))
-    noise.sigma *= local.roughness / tile.noise.roughness;
+  const float relative =
+      math::median(sample(tile.pixels).isFinite().select(sample(tile.relative_sigma), kMissing));
+  if (relative > 0) noise.sigma *= relative;
   return noise;
+}
+
+/// Over the square of `sigma`.
+Image variance_in(const Observation& tile, const Box& box, float sigma) {
+  if (tile.relative_sigma.size() == 0) return {};
+  return (cut(tile.relative_sigma, box, kMissing) * (tile.noise.noise.sigma / sigma)).square();
+}
+
+/// The pixels for steps that know of one sigma only. Those whose own noise would pass for light
+/// there are missing.
+Image telling_pixels(const Observation& tile, const Box& box, float sigma) {
+  constexpr float kNoisy = 4;
+  constexpr float kSignificant = 25;
+  const auto pixels = crop(tile.pixels, box);
+  const Image variance = variance_in(tile, box, sigma);
+  if (variance.size() == 0 || !(largest_magnitude(variance) > kNoisy)) return pixels;
+  return (variance > kNoisy && (pixels / sigma).square() < kSignificant * variance)
+      .select(kMissing, pixels);
 }
 
 /// The target, and then the others in `region`, in its pixels.
@@ -93,7 +100,7 @@ Cutout extract(const Observation& tile, const Source& source,
   for (Index side = kFirstRegion;; side = std::min(side * 3 / 2, kLargestWindow)) {
     const Box wanted = Box::around(row, col, side, side);
     region = wanted & whole;
-    segments = segment(crop(tile.pixels, region), noise,
+    segments = segment(telling_pixels(tile, region, noise.sigma), noise,
                        objects_in(region.placed_in(tile.box), source, catalogued));
     if (tile.segmentation.size() > 0) impose(segments, crop(tile.segmentation, region));
     light = segments.target_box();
@@ -113,7 +120,12 @@ Cutout extract(const Observation& tile, const Source& source,
   // Keyed by the position, so that the result does not depend on the catalogue's order.
   Random random(nearest_pixel(source.y), nearest_pixel(source.x), Purpose::filling);
   Isolated isolated = isolate(crop(tile.pixels, region), noise, segments, window, random);
-  cutout.stamp.pixels = std::move(isolated.pixels);
+  Stamp& stamp = cutout.stamp;
+  stamp.pixels = std::move(isolated.pixels);
+  stamp.variance = variance_in(tile, window.placed_in(region), noise.sigma);
+  add_shot_noise(cutout, cut(tile.pixels, window.placed_in(region), kMissing), tile.gain);
+  if (stamp.variance.size() > 0 && isolated.share.size() > 0)
+    stamp.variance = 1 + isolated.share.square() * (stamp.variance - 1);
   cutout.neighbour_light = isolated.neighbour_light;
   cutout.window = Box::of(cutout.stamp.pixels);
   cutout.light = light.within(window);

@@ -66,7 +66,7 @@ Noise fit_autoregression(const ImageView& pixels, const BlankSky& sky, float rou
 
 }  // namespace
 
-NoiseEstimate estimate_noise(const ImageView& pixels, bool look_for_correlation) {
+NoiseEstimate estimate_noise(const ImageView& pixels) {
   const BlankSky sky = find_blank_sky(pixels);
   // Two estimates of the variance that agree only if neighbouring pixels are independent.
   double about_mean = 0;
@@ -84,16 +84,14 @@ NoiseEstimate estimate_noise(const ImageView& pixels, bool look_for_correlation)
     ++blocks;
   }
   if (blocks < kFewestBlankBlocks) {
-    const float sigma = wavelet_sigma(pixels);
-    return {{sigma}, sigma, kMissing};
+    return {{wavelet_sigma(pixels)}, kMissing};
   }
   const auto roughness = static_cast<float>(std::sqrt(about_mean / blocks));
   // For white noise this has a scatter of 0.15 / sqrt(blocks).
   const double correlation = 1 - between_neighbours / about_mean;
-  const bool correlated =
-      look_for_correlation && std::abs(correlation) > std::max(0.02, 0.6 / std::sqrt(blocks));
-  return {correlated ? fit_autoregression(pixels, sky, roughness) : Noise{roughness}, roughness,
-          sky.level, blocks * kBlock * kBlock / static_cast<double>(pixels.size())};
+  const bool correlated = std::abs(correlation) > std::max(0.02, 0.6 / std::sqrt(blocks));
+  return {correlated ? fit_autoregression(pixels, sky, roughness) : Noise{roughness}, sky.level,
+          blocks * kBlock * kBlock / static_cast<double>(pixels.size())};
 }
 
 float wavelet_sigma(const ImageView& pixels) {

@@ -7,6 +7,7 @@
 #include "math/statistics.hpp"
 #include "prepare/background.hpp"
 #include "prepare/noise.hpp"
+#include "prepare/noise_map.hpp"
 #include "prepare/padding.hpp"
 #include "prepare/rescaling.hpp"
 
@@ -46,6 +47,11 @@ void prepare_tile(Observation& tile, const Image& given_sky, Index sky_cell) {
   }
   if (tile.sky.size() > 0) tile.pixels -= tile.sky;
 
+  if (tile.relative_sigma.size() == 0) tile.relative_sigma = measure_relative_sigma(tile.pixels);
+  measure_noise(tile);
+}
+
+void measure_noise(Observation& tile) {
   // This many pixels give the noise to 0.3%.
   constexpr Index kSampleSide = 320;
   const Box whole = Box::of(tile.pixels);
@@ -54,8 +60,9 @@ void prepare_tile(Observation& tile, const Image& given_sky, Index sky_cell) {
         tile.relative_sigma.size() > 0
             ? estimate_noise(Image(crop(tile.pixels, sample) / crop(tile.relative_sigma, sample)))
             : estimate_noise(crop(tile.pixels, sample));
-    if (std::isfinite(tile.noise.sky)) break;
+    if (std::isfinite(tile.noise.sky)) return;
   }
+  if (std::isfinite(tile.declared_sigma)) tile.noise.noise.sigma = tile.declared_sigma;
 }
 
 float noise_over_declared(const Observation& tile) {

@@ -18,6 +18,9 @@ void apply_saturation(Observation& tile, float level);
 /// Otherwise it is estimated in cells of about `sky_cell` pixels, unless that is 0.
 void prepare_tile(Observation& tile, const Image& given_sky, Index sky_cell);
 
+/// On its blank sky, with its weights. Without blank sky, weights that are absolute are believed.
+void measure_noise(Observation& tile);
+
 /// The noise that a prepared tile has, over what its weights declare; NaN if either is unknown.
 float noise_over_declared(const Observation& tile);
 

@@ -6,6 +6,7 @@
 
 #include "core/checksum.hpp"
 #include "prepare/cutting.hpp"
+#include "process/attempt.hpp"
 #include "skysharp/core/error.hpp"
 
 namespace skysharp::process {
@@ -131,17 +132,14 @@ Flags Processor::restore(const Source& source, const Eigen::Matrix2d& jacobian,
                          ? observed.resized(round_up(observed.rows, kWindowGranularity),
                                             round_up(observed.cols, kWindowGranularity))
                          : cutout.window;
-  const Likelihood likelihood(cutout.stamp, window);
+  auto data = std::make_unique<const Likelihood>(cutout.stamp, window);
   clock.book(Stage::transform);
-
-  auto [restored, iterations, converged] = restorer_(likelihood);
-  if (restored.rows() != window.rows || restored.cols() != window.cols)
-    throw std::logic_error("its result does not have the window's size");
-  if (!all_finite(restored)) throw std::runtime_error("its result is not finite");
+  auto [held, solution, fit, strain] = made_sound({restorer_, std::move(data)}, restorer_);
   clock.book(Stage::restore);
 
-  if (!cutout.ready_cut) restored *= cutout.support;
-  Fit fit = likelihood.fit(restored);
+  const Likelihood& likelihood = *held;
+  Image& restored = solution.pixels;
+  if (!cutout.ready_cut) fit = likelihood.fit(restored *= cutout.support);
   const Box kept = window & observed;
   Image pixels = crop(restored, kept.within(window));
   const float sum = pixels.sum();
@@ -156,8 +154,10 @@ Flags Processor::restore(const Source& source, const Eigen::Matrix2d& jacobian,
        sum,
        settings_.target_fwhm / kFwhmPerSigma,
        method.preprocessing ? settings_.of_method.model.calibration : method.calibration,
-       iterations});
-  return converged ? 0 : bit(Flag::not_converged);
+       solution.iterations,
+       std::move(solution.gain)});
+  return (solution.converged ? 0 : bit(Flag::not_converged)) |
+         (strain > 1 ? bit(Flag::untrusted) : 0);
 }
 
 Flags Processor::measure(const measure::Restoration& object, Record row, StageClock& clock) {

@@ -5,7 +5,7 @@
 
 #include <Eigen/LU>
 
-#include "math/resampling.hpp"
+#include "psf/cleaning.hpp"
 
 namespace skysharp::psf {
 namespace {
@@ -37,7 +37,7 @@ std::vector<Model::Term> interpolate(const Positions& positions, const Eigen::Ve
 
 }  // namespace
 
-Model Model::interpolating(std::vector<Image> images, Positions positions) {
+Model Model::interpolating(std::vector<PsfImage> images, Positions positions) {
   Model model;
   model.images = std::move(images);
   model.terms = [known = std::move(positions)](std::span<const double> variables) {
@@ -46,17 +46,23 @@ Model Model::interpolating(std::vector<Image> images, Positions positions) {
   return model;
 }
 
-Image Model::at(const Eigen::Vector2d& pixel, std::span<const double> attributes) const {
+PsfImage Model::at(const Eigen::Vector2d& pixel, std::span<const double> attributes) const {
   std::vector variables{pixel.x() + offset.x(), pixel.y() + offset.y()};
   variables.insert(variables.end(), attributes.begin(), attributes.end());
-  Image psf = Image::Zero(images.front().rows(), images.front().cols());
-  for (const Term& term : terms(variables))
-    psf += static_cast<float>(term.weight) * images[term.image];
+  PsfImage psf{Image::Zero(images[0].pixels.rows(), images[0].pixels.cols())};
+  for (const auto& [index, weight] : terms(variables)) {
+    const PsfImage& term = images[index];
+    psf.pixels += static_cast<float>(weight) * term.pixels;
+    psf.repair = {psf.repair.offset + weight * term.repair.offset,
+                  psf.repair.sky + weight * term.repair.sky};
+  }
   return psf;
 }
 
-Image Constant::at(const Eigen::Vector2d& /*pixel*/, std::span<const double> /*attributes*/) const {
-  return math::resample_lanczos(image_, step_);
+PsfImage Constant::at(const Eigen::Vector2d& /*pixel*/,
+                      std::span<const double> /*attributes*/) const {
+  std::call_once(cleaned_, [&] { image_ = clean(std::move(image_.pixels), step_); });
+  return image_;
 }
 
 }  // namespace skysharp::psf

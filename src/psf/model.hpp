@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,12 +19,12 @@ class Model final : public Psf {
   };
 
   /// Between images at known positions.
-  static Model interpolating(std::vector<Image> images, Positions positions);
+  static Model interpolating(std::vector<PsfImage> images, Positions positions);
 
-  [[nodiscard]] Image at(const Eigen::Vector2d& pixel,
-                         std::span<const double> attributes) const override;
+  [[nodiscard]] PsfImage at(const Eigen::Vector2d& pixel,
+                            std::span<const double> attributes) const override;
 
-  std::vector<Image> images;
+  std::vector<PsfImage> images;
   /// From x, y and the attributes.
   std::function<std::vector<Term>(std::span<const double> variables)> terms;
   /// The catalogue's columns that hold the attributes.
@@ -34,17 +35,19 @@ class Model final : public Psf {
   Eigen::Vector2d offset{0, 0};
 };
 
-/// One image, whose own pixels are `step` of the observation's wide.
+/// One image, whose own pixels are `step` of the observation's wide. It is cleaned by the first
+/// thread that needs it, so that the one that reads is not held up.
 class Constant final : public Psf {
  public:
-  explicit Constant(Image image, double step = 1) : image_(std::move(image)), step_(step) {}
+  explicit Constant(Image image, double step = 1) : image_{std::move(image)}, step_(step) {}
 
-  [[nodiscard]] Image at(const Eigen::Vector2d& pixel,
-                         std::span<const double> attributes) const override;
+  [[nodiscard]] PsfImage at(const Eigen::Vector2d& pixel,
+                            std::span<const double> attributes) const override;
 
  private:
-  Image image_;
+  mutable PsfImage image_;
   double step_;
+  mutable std::once_flag cleaned_;
 };
 
 }  // namespace skysharp::psf

@@ -80,12 +80,8 @@ Metacalibration::Metacalibration(const Stamp& stamp, const Image& second_noise, 
   const std::array psf = expansion(stamp.psf, frequencies, of_kernel);
   const Image psf_power = psf[0].abs2().max(1e-10F);
 
-  Image sky_noise = psf_power.inverse();  // The noise's power once the PSF is taken out.
-  if (!stamp.noise.white()) {
-    sky_noise /= of_kernel(stamp.noise.whitener)
-                     .abs2()
-                     .max(Noise::kWeakestWhitening * Noise::kWeakestWhitening);
-  }
+  // The noise's power once the PSF is taken out.
+  const Image sky_noise = stamp.noise.colour(size, size) / psf_power;
   const Image both = sky_noise + quarter_turn_of_power(sky_noise);
   sigma_ = stamp.noise.sigma * std::sqrt(both(0));
   const Image blur = both * (1 / both(0));

@@ -65,7 +65,7 @@ struct Estimate {
 
 Estimate estimate(const Stamp& stamp, const methods::Restorer& restorer, bool turned) {
   const Likelihood likelihood(stamp, Box::of(stamp.pixels));
-  const auto [restored, iterations, converged] = restorer(likelihood);
+  const Image restored = restorer(likelihood).pixels;
   Estimate result{.snr = likelihood.fit(restored).snr};
   if (const auto shape = measure::adaptive_shape(restored, measure::Aperture::central(restored))) {
     const std::complex<float> g(measure::weighted_ellipticity(restored, shape->aperture));

@@ -61,7 +61,7 @@ Field::Object Field::draw(std::int64_t number) const {
   object.flux = object.snr / (paired ? drawn({}).through(psf) : blurred).matrix().norm();
   if (paired) object.snr = object.flux * blurred.matrix().norm();
   object.observed = {box, static_cast<float>(object.flux) * blurred};
-  object.truth = {box, static_cast<float>(object.flux) * sky.through_target()};
+  object.truth = {box, static_cast<float>(object.flux) * sky.through_target};
   return object;
 }
 

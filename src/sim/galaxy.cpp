@@ -1,10 +1,11 @@
-// Galaxies are drawn on a grid twice as fine as the pixels, and then cut to the pixels' band.
+// Galaxies are drawn on a grid twice as fine as the pixels.
 
 #include <bit>
 #include <cmath>
 
 #include "sim/ellipse.hpp"
 #include "sim/sky.hpp"
+#include "sky/target.hpp"
 
 namespace skysharp::sim {
 namespace {
@@ -160,14 +161,42 @@ Image regular_galaxy(Random& random, const Grid& grid, double radius) {
   return spheroid(grid, body, 1) + ratio * spheroid(grid, bulge, random.uniform(1.5, 4.5));
 }
 
+/// From the light in a box of the fine grid, blurred by a Gaussian of that sigma.
+Sky from_fine_grid(const Image& light, const Box& box, Index size, double blur) {
+  const double variance = kTargetSigma * kTargetSigma + blur * blur;
+  const auto sampling = [&](Index first, Index count) -> Eigen::MatrixXf {
+    const Image offset = axis(size, 0).replicate(1, count).rowwise() -
+                         axis(count, kStep * static_cast<double>(first), kStep).transpose();
+    const Image exponent = offset.square() * narrow(-0.5 / variance);
+    return (exponent > -18).select(exponent.max(-18.F).exp(), 0) /
+           narrow(std::sqrt(2 * kPi * variance));
+  };
+  Sky sky{within_band(cut(light, Box{0, 0, 2 * size, 2 * size}.within(box)), size),
+          sampling(box.top, box.rows) * light.matrix() * sampling(box.left, box.cols).transpose()};
+  if (blur > 0) sky.spectrum *= math::frequencies(size, size)->gaussian(blur);
+  return sky;
+}
+
+/// The part of the fine grid that lies within a square around (row, col).
+Box fine_box(Index size, double row, double col, Index side) {
+  return Box::around(std::lround(row / kStep), std::lround(col / kStep), side, side) &
+         Box{0, 0, 2 * size, 2 * size};
+}
+
 }  // namespace
+
+Sky Sky::gaussian(Random& random, Index size, double row, double col, double radius) {
+  const Box box = fine_box(size, row, col, static_cast<Index>((12 * radius + 4) / kStep));
+  const Grid grid{axis(box.rows, kStep * static_cast<double>(box.top) - row, kStep),
+                  axis(box.cols, kStep * static_cast<double>(box.left) - col, kStep)};
+  const Ellipse ellipse{radius, 1 - 0.7 * std::pow(random.uniform(), 1.5), random.uniform(0, kPi)};
+  return from_fine_grid(spheroid(grid, ellipse, 0.5), box, size, 0);
+}
 
 Sky Sky::galaxy(Random& random, Index size, double row, double col, double radius, bool regular,
                 const Lens& lens) {
-  Image fine = Image::Zero(2 * size, 2 * size);
   const auto side = static_cast<Index>((18 * radius + 8) / kStep);
-  const Box box =
-      Box::around(std::lround(row / kStep), std::lround(col / kStep), side, side) & Box::of(fine);
+  const Box box = fine_box(size, row, col, side);
   const double stretch = std::sqrt((1 + lens.g1) / (1 - lens.g1));
   const Grid grid{
       axis(box.rows, kStep * static_cast<double>(box.top) - row, kStep) * narrow(stretch),
@@ -181,14 +210,9 @@ Sky Sky::galaxy(Random& random, Index size, double row, double col, double radiu
   const auto draw = regular ? regular_galaxy : random.chance(0.2) ? elliptical_galaxy : disc_galaxy;
   const Image light = lens.turned ? Image(draw(random, {grid.x, -grid.y}, radius).transpose())
                                   : draw(random, grid, radius);
-  crop(fine, box) = normalised(light * outer(fade(grid.y), fade(grid.x)));
-
-  Sky sky = within_band(fine, size);
   // Not every galaxy has structure down to the pixel. A round blur would dilute a shear, though.
-  if (!regular && lens.g1 == 0 && random.chance(0.2)) {
-    sky.spectrum *= math::frequencies(size, size)->gaussian(random.uniform(0.2, 1));
-  }
-  return sky;
+  const double blur = !regular && lens.g1 == 0 && random.chance(0.2) ? random.uniform(0.2, 1) : 0;
+  return from_fine_grid(normalised(light * outer(fade(grid.y), fade(grid.x))), box, size, blur);
 }
 
 }  // namespace skysharp::sim

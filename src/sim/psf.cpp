@@ -4,7 +4,7 @@
 #include <complex>
 #include <numbers>
 
-#include "math/noise.hpp"
+#include "psf/cleaning.hpp"
 #include "sim/ellipse.hpp"
 
 namespace skysharp::sim {
@@ -30,7 +30,8 @@ Image to_pixels(const Image& fine, double blur) {
           static_cast<float>(std::erf((offset + 0.5) / width) - std::erf((offset - 0.5) / width));
     }
   }
-  const Image psf = (sampling * fine.matrix() * sampling.transpose()).array();
+  // Coma can move the core so far that `run` would centre it, and the truth must then agree.
+  const Image psf = psf::clean((sampling * fine.matrix() * sampling.transpose()).array()).pixels;
   return psf / psf.sum();
 }
 
@@ -113,13 +114,8 @@ Image draw_ground_psf(Random& random, double fwhm) {
 
 Image draw_psf(Random& random, double fwhm_min, double fwhm_max) {
   const double fwhm = random.log_uniform(fwhm_min, fwhm_max);
-  Image psf = random.chance(fwhm < 3.5 ? 0.65 : 0.15) ? draw_space_psf(random, fwhm)
-                                                      : draw_ground_psf(random, fwhm);
-  if (random.chance(0.3)) {
-    const auto noise = static_cast<float>(random.log_uniform(2e-5, 6e-4)) * psf.maxCoeff();
-    psf += noise * math::white_noise(random, kPsfSize, kPsfSize);
-  }
-  return psf / psf.sum();
+  return random.chance(fwhm < 3.5 ? 0.65 : 0.15) ? draw_space_psf(random, fwhm)
+                                                 : draw_ground_psf(random, fwhm);
 }
 
 }  // namespace skysharp::sim

@@ -14,8 +14,7 @@ inline constexpr Index kPsfSize = 41;
 Image draw_space_psf(Random& random, double fwhm);
 /// Elliptical seeing: a Moffat core and a halo.
 Image draw_ground_psf(Random& random, double fwhm);
-/// Either kind, with a FWHM that is log-uniform in the range. Some carry the noise and the
-/// centring error of a PSF that was measured from stars.
+/// Either kind, with a FWHM that is log-uniform in the range.
 Image draw_psf(Random& random, double fwhm_min, double fwhm_max);
 
 }  // namespace skysharp::sim

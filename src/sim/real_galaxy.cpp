@@ -25,12 +25,12 @@ Sky RealGalaxy::deconvolved(const Eigen::Matrix2d& distortion, Index size, doubl
   const auto in_band = [&](const Image& image) {
     const Image fine =
         math::resample_cubic(image, to_source, size * static_cast<Index>(oversampling));
-    return Sky::within_band(fine, size).spectrum;
+    return within_band(fine, size);
   };
   const math::Spectrum blur = in_band(psf / psf.sum());
   const float floor = kWeakestTransfer * blur(0).real();
-  return {in_band(pixels) * blur.conjugate() / (blur.abs2() + floor * floor) *
-          math::frequencies(size, size)->point(row, col)};
+  return Sky::band_limited(in_band(pixels) * blur.conjugate() / (blur.abs2() + floor * floor) *
+                           math::frequencies(size, size)->point(row, col));
 }
 
 Sky RealGalaxy::draw(Random& random, Index size, double row, double col) const {

@@ -7,7 +7,7 @@
 
 namespace skysharp::sim {
 
-/// A stamp with a known answer. Its noise has a sigma of 1.
+/// A stamp with a known answer. Its blank sky has a sigma of 1.
 struct SimulatedStamp {
   Stamp stamp;
   Image truth;
@@ -20,7 +20,8 @@ SimulatedStamp draw_galaxy_stamp(Random& random, Index size, const Image& psf, d
                                  const GalaxySource& source = {});
 
 /// Anything that a stamp may hold: mostly one galaxy, but also stars, mergers, crowds, light
-/// across the edge, empty sky, correlated noise, and missing pixels.
+/// across the edge and empty sky. It may have shot noise, low counts, resampled pixels, uneven
+/// weights, cosmic rays, saturated or missing pixels, and errors in its PSF.
 SimulatedStamp draw_varied_stamp(Random& random, Index size, const Image& psf, double snr);
 
 /// A half-light radius, in pixels, that is log-normal about `typical`.

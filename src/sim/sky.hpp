@@ -11,15 +11,20 @@ struct Lens {
   double g1 = 0;
 };
 
-/// A square, periodic piece of sky of even size, within the pixel grid's band of frequencies.
-/// Positions are zero-based pixels.
-struct Sky {
-  math::Spectrum spectrum;
+/// The part of a fine image's transform that lies in the band of a square grid of that size.
+math::Spectrum within_band(const Image& fine, Index size);
 
-  /// The same sky as an image on a finer grid.
-  static Sky within_band(const Image& fine, Index size);
+/// A square, periodic piece of sky of even size. Positions are zero-based pixels.
+struct Sky {
+  math::Spectrum spectrum;  ///< within the pixel grid's band of frequencies
+  Image through_target;     ///< what a perfect restoration gives
+
+  /// One that has nothing beyond the band.
+  static Sky band_limited(math::Spectrum spectrum);
   /// A point source of unit flux.
   static Sky star(Index size, double row, double col);
+  /// A Gaussian of unit flux and that half-light radius, with a random ellipticity.
+  static Sky gaussian(Random& random, Index size, double row, double col, double radius);
   /// A galaxy of unit flux and about that half-light radius: an elliptical, or a disc that may
   /// have a bulge, a bar, arms, clumps and knots. A `regular` one is only a bulge, with or without
   /// a disc.
@@ -27,8 +32,7 @@ struct Sky {
                     bool regular = false, const Lens& lens = {});
 
   [[nodiscard]] Image through(const ImageView& psf) const;
-  /// What a perfect restoration gives.
-  [[nodiscard]] Image through_target() const;
+  void add(float flux, const Sky& other);
 };
 
 }  // namespace skysharp::sim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sky/psf.hpp"
 #include "sky/stamp.hpp"
 #include "skysharp/core/flags.hpp"
 
@@ -15,6 +16,7 @@ struct Cutout {
   Box window{};          ///< covers the object's significant light
   Box light{};           ///< that light without a margin; empty for a ready-cut stamp
   Image support{};  ///< over the window: 1 on that light, fading to 0; empty for a ready-cut stamp
+  PsfRepair psf_repair{};
   bool ready_cut = false;
   /// The stamp's first pixel, in those of the field.
   Index top = 0;

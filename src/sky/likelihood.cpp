@@ -35,67 +35,53 @@ bool has_bright_border(const Image& pixels, float sigma) {
 
 }  // namespace
 
-Likelihood::Likelihood(const Stamp& stamp, const Box& window)
-    : stamp_(stamp), window_(window), grid_(window) {
+Likelihood::Likelihood(const Stamp& stamp, const Box& window, float caution)
+    : stamp_(stamp), window_(window), grid_(window), caution_(caution) {
   const Noise& noise = stamp.noise;
-  Image pixels = cut(stamp.pixels, window, kMissing) * (1 / noise.sigma);
-  bool complete = all_finite(pixels);
-  Image bridged = pixels;
-  if (!complete) math::bridge_gaps(bridged);
-  if (has_bright_border(bridged, noise.large_scale_sigma() / noise.sigma)) {
+  const auto variance = [&] {
+    return stamp.variance.size() == 0 ? Image() : cut(stamp.variance, grid_, 1);
+  };
+  Image measured = cut(stamp.pixels, window, kMissing) * (1 / noise.sigma);
+  weights_ = Weights(measured, variance());
+  Image pixels = weights_.bridged(measured);
+  if (has_bright_border(pixels, noise.large_scale_sigma() / noise.sigma)) {
     grid_ = window.grown(kMargin);
-    pixels = cut(pixels, grid_.within(window), kMissing);
-    complete = false;
+    measured = cut(measured, grid_.within(window), kMissing);
+    weights_ = Weights(measured, variance());
+    pixels = weights_.bridged(measured);
   }
 
   frequencies_ = math::frequencies(grid_.rows, grid_.cols);
-  target_ = target_transfer(grid_.rows, grid_.cols);
-  whitened_psf_ = psf_ = math::transfer_function(stamp.psf, grid_.rows, grid_.cols);
-  if (!noise.white()) {
-    whitener_ = math::transfer_function(noise.whitener, grid_.rows, grid_.cols);
-    whitened_psf_ *= whitener_;
-  }
-  misfit_.power = whitened_psf_.abs2();
-  observed_pixels_ = static_cast<float>(pixels.size());
-  if (!complete) fill(pixels);
+  target_ = target_of(grid_.rows, grid_.cols);
+  psf_ = math::transfer_function(stamp.psf, grid_.rows, grid_.cols);
+  psf_power_ = psf_.abs2();
+  colour_ = noise.colour(grid_.rows, grid_.cols);
+  if (!weights_.all_firm) fill(pixels, measured);
   set_data(pixels);
-  excess_ = measure_excess();
-  if (excess_ > 1) set_data(pixels / excess_);
-}
-
-/// No sky has more amplitude in any mode than its total flux, so where the PSF would take even that
-/// below the noise, what is left is noise.
-float Likelihood::measure_excess() const {
-  constexpr float kFewestModes = 16;
-  const float passed = 0.1F * misfit_.power.maxCoeff();
-  const Image most_signal = (data_power_ / misfit_.power.max(passed)).maxCoeff() * misfit_.power;
-  const Image quiet = (most_signal < 1).cast<float>();
-  const float modes = quiet.sum();
-  if (modes < kFewestModes) return 1;
-  const float power = (quiet * (data_power_ - most_signal)).sum() / modes;
-  return std::sqrt(std::max(power / (1.1F + 3 / std::sqrt(modes)), 1.F));
 }
 
 void Likelihood::set_data(const Image& pixels) {
   data_ = math::fft(pixels);
-  if (whitener_.size() > 0) data_ *= whitener_;
-  misfit_.matched = whitened_psf_.conjugate() * data_;
-  data_power_ = data_.abs2() * (1 / observed_pixels_);
+  noise_ =
+      NoiseModel({pixels, data_, weights_, psf_power_, colour_, !stamp_.noise.white()}, caution_);
+  data_ *= 1 / std::sqrt(noise_.level);
+  precision_ = noise_.level / noise_.power;
+  misfit_ = {psf_.conjugate() * data_ * precision_, psf_power_ * precision_};
+  data_power_ = data_.abs2() * precision_ * (1 / weights_.observed);
   cautious_lambda_.reset();
 }
 
-/// The filled pixels are those that the Tikhonov solution predicts, so they do not pull on it.
-/// That solution's lambda depends on them in turn, hence a second round after a large change.
-void Likelihood::fill(Image& pixels) {
-  const Image missing = 1 - pixels.isFinite().cast<float>();
-  observed_pixels_ = std::max(observed_pixels_ - missing.sum(), 1.F);
-  math::bridge_gaps(pixels);
+/// A missing pixel becomes what the Tikhonov solution predicts, so it does not pull on that. The
+/// solution's lambda depends on the filled pixels in turn, hence a second round after a large
+/// change.
+void Likelihood::fill(Image& pixels, const Image& measured) {
+  const math::LoosePixels loose{1 - weights_.firm, measured.isFinite().select(measured, 0),
+                                weights_.hold()};
   for (int round = 0; round < (grid_ == window_ ? 1 : 2); ++round) {
     set_data(pixels);
     const Image penalty = linear_penalty();
-    Image precision = penalty / (misfit_.power + penalty);
-    if (whitener_.size() > 0) precision *= whitener_.abs2();
-    math::inpaint(pixels, missing, precision, kFillTolerance);
+    math::inpaint(pixels, loose, penalty / ((misfit_.power + penalty) * noise_.power),
+                  kFillTolerance / std::sqrt(noise_.level));
   }
 }
 
@@ -137,17 +123,20 @@ Image Likelihood::linear_sky() const {
 }
 
 Image Likelihood::through_target(const Image& sky) const {
-  return window_of(math::fft(sky), target());
+  return window_of(math::fft(sky), target_->sampled);
 }
 
 Likelihood::Filter Likelihood::filter(Penalty penalty, float lambda) const {
   return {target() / (misfit_.power + lambda * penalty_of(penalty))};
 }
 
+Image Likelihood::window_of(Image image) const {
+  if (grid_ == window_) return image;
+  return crop(image, window_.within(grid_));
+}
+
 Image Likelihood::window_of(const math::Spectrum& spectrum, const Image& gain) const {
-  Image filtered = math::inverse_fft(spectrum, gain);
-  if (grid_ == window_) return filtered;
-  return crop(filtered, window_.within(grid_));
+  return window_of(math::inverse_fft(spectrum, gain));
 }
 
 float Likelihood::noise_after(const Filter& filter) const {
@@ -170,33 +159,37 @@ math::Spectrum Likelihood::sky_of(const Image& restored) const {
 Image Likelihood::reconciled(const Image& restored) const {
   /// Holds back the lowest frequencies too, where a faint object's residual is only noise.
   constexpr float kFloor = 5;
-  const math::Spectrum predicted = sky_of(restored) * whitened_psf_;
+  const math::Spectrum predicted = sky_of(restored) * psf_;
   const math::Spectrum residual = data_ - predicted;
   const Image penalty = penalty_of(Penalty::smooth) + kFloor;
-  const float lambda =
-      math::choose_lambda(math::LambdaRule::sure, residual.abs2() * (1 / observed_pixels_),
-                          misfit_.power / penalty, frequencies_->multiplicity, kCaution);
+  const float lambda = math::choose_lambda(
+      math::LambdaRule::sure, residual.abs2() * precision_ * (1 / weights_.observed),
+      misfit_.power / penalty, frequencies_->multiplicity, kCaution);
   Image gain = target() / (misfit_.power + lambda * penalty);
 
   // The data's sum is the better total flux at both ends: where it is more exact than a network,
   // and where there may be no object, so that any prior would bias the flux upwards.
   constexpr float kFluxError = 0.01F;
   constexpr float kSureDetection = 6;
-  const float error_over_noise = std::norm(kFluxError * predicted(0)) / observed_pixels_;
-  const float doubt =
-      std::min((kSureDetection - std::sqrt(mean_over_modes(predicted.abs2()))) / 2, 1.F);
+  const float error_over_noise =
+      std::norm(kFluxError * predicted(0)) * precision_(0) / weights_.observed;
+  const float doubt = std::min(
+      (kSureDetection - std::sqrt(mean_over_modes(predicted.abs2() * precision_))) / 2, 1.F);
   const float trust = std::max(error_over_noise / (1 + error_over_noise), doubt);
   gain(0) = std::max(gain(0), trust / (misfit_.power(0) + 1e-6F));
-  return restored + window_of(whitened_psf_.conjugate() * residual, gain);
+  return restored + window_of(psf_.conjugate() * residual, gain * precision_);
 }
 
 Fit Likelihood::fit(const Image& restored) const {
   const math::Spectrum sky = sky_of(restored);
-  const math::Spectrum predicted = sky * whitened_psf_;
-  const Image reconvolved = math::inverse_fft(sky * psf_);
-  return {excess_ * std::sqrt(mean_over_modes(predicted.abs2())),
-          excess_ * excess_ * mean_over_modes((data_ - predicted).abs2()) / observed_pixels_,
-          crop(reconvolved, window_.within(grid_))};
+  const math::Spectrum predicted = sky * psf_;
+  Image reconvolved = window_of(math::inverse_fft(predicted));
+  Image variance = noise_.variance(crop(weights_.variance, window_.within(grid_)),
+                                   reconvolved * std::sqrt(noise_.level)) *
+                   (1 / noise_.level);
+  return {std::sqrt(noise_.level * mean_over_modes(predicted.abs2() / colour_)),
+          std::move(reconvolved), std::move(variance),
+          std::sqrt((sky.abs2() / (1 + target_->aliased).square()).maxCoeff())};
 }
 
 }  // namespace skysharp

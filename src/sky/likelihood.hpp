@@ -5,6 +5,7 @@
 
 #include "math/lambda.hpp"
 #include "math/misfit.hpp"
+#include "sky/noise_model.hpp"
 #include "sky/stamp.hpp"
 
 namespace skysharp {
@@ -23,42 +24,49 @@ struct LambdaChoice {
   float multiplier = 1;
 };
 
-/// How well a restoration explains the data.
+/// What a restoration predicts for the window's pixels, in units of the likelihood's sigma.
 struct Fit {
-  float snr;   ///< the norm of the reconvolved result over the noise
-  float chi2;  ///< for each observed pixel of the window
+  float snr;  ///< the norm of the reconvolved result over the blank sky's noise
   Image reconvolved;
+  Image variance;  ///< of each pixel's noise, shot noise included
+  /// The largest amplitude of any mode of the restored sky. If no light is negative, that is its
+  /// flux.
+  float strongest_mode;
 };
 
-/// All that a method may know of the data: one window of a stamp in Fourier space, whitened, and in
-/// units of `sigma`. Missing pixels are filled, and light that crosses the window's edge is
-/// continued beyond it, so that neither rings. Not for use by several threads.
-///
-/// The networks were trained on what it gives: after a change, raise their preprocessings'
-/// versions.
+/// All that a method may know of the data: one window of a stamp in Fourier space, weighted by its
+/// NoiseModel, and in units of `sigma`. Missing and doubtful pixels are filled, and light that
+/// crosses the window's edge is continued beyond it, so that neither rings. Not for use by several
+/// threads.
 class Likelihood {
  public:
-  /// The window may reach beyond the stamp, which must outlive the likelihood.
-  Likelihood(const Stamp& stamp, const Box& window);
+  /// The window may reach beyond the stamp, which must outlive the likelihood. For `caution`, see
+  /// NoiseModel.
+  Likelihood(const Stamp& stamp, const Box& window, float caution = 0);
 
   [[nodiscard]] const Stamp& stamp() const { return stamp_; }
   [[nodiscard]] const Box& window() const { return window_; }
 
-  /// The stamp's noise, or more if the window holds power that cannot have passed the PSF: a
-  /// cosmic ray, a bright star's shot noise, or an error in the PSF.
-  [[nodiscard]] float sigma() const { return stamp_.noise.sigma * excess_; }
+  /// The root of the mean variance of the window's pixels.
+  [[nodiscard]] float sigma() const { return stamp_.noise.sigma * std::sqrt(noise_.level); }
+  [[nodiscard]] float caution() const { return caution_; }
+  /// These two cover the grid.
+  [[nodiscard]] const Weights& weights() const { return weights_; }
+  [[nodiscard]] const NoiseModel& noise() const { return noise_; }
+  /// The window's part of an image that covers the grid.
+  [[nodiscard]] Image window_of(Image image) const;
 
   /// The pixels that are transformed: the window, with a margin if light crosses its edge.
   [[nodiscard]] const Box& grid() const { return grid_; }
   [[nodiscard]] const math::Frequencies& frequencies() const { return *frequencies_; }
   /// The target's transfer function.
-  [[nodiscard]] const Image& target() const { return *target_; }
+  [[nodiscard]] const Image& target() const { return target_->transfer; }
   /// All that the likelihood of a sky depends on.
   [[nodiscard]] const math::Misfit& misfit() const { return misfit_; }
   /// The window of the image whose transform is spectrum x gain.
   [[nodiscard]] Image window_of(const math::Spectrum& spectrum, const Image& gain) const;
 
-  /// The window of a sky that covers the grid, seen through the target PSF.
+  /// The window of a sky of points on the grid's pixels, seen through the target PSF.
   [[nodiscard]] Image through_target(const Image& sky) const;
 
   [[nodiscard]] float lambda(Penalty penalty, const LambdaChoice& choice) const;
@@ -96,20 +104,21 @@ class Likelihood {
   /// The transform of the sky itself, without the target PSF.
   [[nodiscard]] math::Spectrum sky_of(const Image& restored) const;
   void set_data(const Image& pixels);
-  void fill(Image& pixels);
-  [[nodiscard]] float measure_excess() const;
+  void fill(Image& pixels, const Image& measured);
 
   const Stamp& stamp_;
   Box window_;
   Box grid_;
+  Weights weights_;
+  float caution_;
   std::shared_ptr<const math::Frequencies> frequencies_;
-  std::shared_ptr<const Image> target_;
-  float observed_pixels_ = 0;
-  float excess_ = 1;
-  math::Spectrum whitener_;      ///< empty for white noise
-  math::Spectrum psf_;           ///< before whitening
-  math::Spectrum whitened_psf_;  ///< H
-  math::Spectrum data_;          ///< Y
+  std::shared_ptr<const Target> target_;
+  math::Spectrum psf_;   ///< H
+  Image psf_power_;      ///< |H|^2
+  Image colour_;         ///< the power spectrum of the blank sky's noise
+  math::Spectrum data_;  ///< Y
+  NoiseModel noise_;
+  Image precision_;  ///< of each mode of the data
   math::Misfit misfit_;
   Image data_power_;  ///< in units of the noise's
   mutable std::optional<float> cautious_lambda_;

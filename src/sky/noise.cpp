@@ -5,12 +5,18 @@
 
 namespace skysharp {
 
+Image Noise::colour(Index rows, Index cols) const {
+  if (white()) return Image::Ones(rows, cols / 2 + 1);
+  return math::transfer_function(whitener, rows, cols)
+      .abs2()
+      .max(kWeakestWhitening * kWeakestWhitening)
+      .inverse();
+}
+
 Image coloured(const Image& white, const Noise& noise) {
   Image scaled = noise.sigma * white;
   if (noise.white()) return scaled;
-  const Image whitening =
-      math::transfer_function(noise.whitener, white.rows(), white.cols()).abs2().sqrt();
-  return math::inverse_fft(math::fft(scaled), whitening.max(Noise::kWeakestWhitening).inverse());
+  return math::inverse_fft(math::fft(scaled), noise.colour(white.rows(), white.cols()).sqrt());
 }
 
 Image draw_noise(Random& random, Index rows, Index cols, const Noise& noise) {

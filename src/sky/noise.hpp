@@ -17,6 +17,8 @@ struct Noise {
   Image whitener{};
 
   [[nodiscard]] bool white() const { return whitener.size() == 0; }
+  /// The power spectrum of noise / sigma, for an image of that size.
+  [[nodiscard]] Image colour(Index rows, Index cols) const;
   /// The sigma of the white noise that scatters as much in sums over many pixels.
   [[nodiscard]] float large_scale_sigma() const {
     return white() ? sigma : sigma / std::max(std::abs(whitener.sum()), kWeakestWhitening);
@@ -26,9 +28,6 @@ struct Noise {
 /// What the blank sky of an image shows.
 struct NoiseEstimate {
   Noise noise;  ///< of sigma 0 if the pixels are constant
-  /// The scatter of pixels about their block's mean. It is sigma for white noise, and for any
-  /// other it is in proportion to sigma.
-  float roughness = 0;
   /// The level of the blank sky, or NaN if there is too little. The noise is then taken to be
   /// white, and comes from the finest wavelets.
   float sky = 0;

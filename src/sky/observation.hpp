@@ -19,10 +19,12 @@ struct Observation {
   std::shared_ptr<const Psf> psf{};
   std::shared_ptr<const Mapping> mapping{};  ///< null if it is not known
 
-  /// Each pixel's weight, as its sigma over that of the quietest pixels.
+  /// Each pixel's weight, as its sigma over that of the quietest pixels. Without a map of weights,
+  /// `prepare` measures it, and leaves it empty where the noise is even.
   Image relative_sigma{};
   /// The sigma of those, if the weights are absolute.
   float declared_sigma = kMissing;
+  double gain = 0;  ///< electrons for each unit of the pixels as they were read; 0 if not known
   Mask saturated{};
   Labels segmentation{};
   Image second_noise{};  ///< for shear: another realisation of the noise

@@ -7,6 +7,18 @@
 
 namespace skysharp {
 
+/// What was wrong with a PSF as it was given, and has been mended.
+struct PsfRepair {
+  /// The (x, y) of its origin from pixel [rows / 2, cols / 2], in the observation's pixels.
+  Eigen::Vector2d offset{0, 0};
+  double sky = 0;  ///< as a share of its peak
+};
+
+struct PsfImage {
+  Image pixels;
+  PsfRepair repair{};
+};
+
 /// The PSF of an observation, from any source. Safe to use from any thread.
 class Psf {
  public:
@@ -14,8 +26,8 @@ class Psf {
 
   /// On the observation's pixels, with its origin at [rows / 2, cols / 2], and not normalised.
   /// `attributes` are what it depends on besides the position (x, y), such as a colour.
-  [[nodiscard]] virtual Image at(const Eigen::Vector2d& pixel,
-                                 std::span<const double> attributes) const = 0;
+  [[nodiscard]] virtual PsfImage at(const Eigen::Vector2d& pixel,
+                                    std::span<const double> attributes) const = 0;
 };
 
 /// Why an image cannot be a PSF; null if it can. Its sum must exceed that share of its pixels'

@@ -66,6 +66,7 @@ void Exposure::apply_mask(Observation& tile) const {
 
 Observation Exposure::read(const Box& box) const {
   Observation tile{box, image_.read(0, box)};
+  tile.gain = settings_.gain;
   if (wcs_) tile.mapping = std::make_shared<io::Wcs>(*wcs_);
   prepare::apply_saturation(tile, saturation_);
   if (mask_) apply_mask(tile);

@@ -58,7 +58,8 @@ std::unique_ptr<Field> open_field(const FieldSettings& settings,
   FieldSettings defaults;
   const Options unchanged = defaults.options();
   for (std::size_t i = 0; const Option& option : given.options()) {
-    constexpr std::array kForStamps{"stamps", "noise-stamps", "meds", "psf", "psf-sampling", "sky"};
+    constexpr std::array kForStamps{"stamps",       "noise-stamps", "meds", "psf",
+                                    "psf-sampling", "sky",          "gain"};
     if (to_toml(option) != to_toml(unchanged[i++]) &&
         std::ranges::count(kForStamps, option.name) == 0) {
       throw InputError(settings.pixels(), "--" + option.name + " applies only to --image");

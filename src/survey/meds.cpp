@@ -6,6 +6,7 @@
 #include "core/limits.hpp"
 #include "io/fits.hpp"
 #include "io/table_reader.hpp"
+#include "prepare/tile.hpp"
 #include "skysharp/core/error.hpp"
 #include "survey/fields.hpp"
 #include "survey/psf_files.hpp"
@@ -19,6 +20,7 @@ class Meds final : public SequentialField {
  public:
   explicit Meds(const FieldSettings& settings)
       : file_(settings.meds),
+        gain_(settings.gain),
         estimate_sky_(settings.sky == "estimate"),
         objects_(io::open_table({file_, "object_data"})),
         images_({file_, "image_cutouts"}, io::FitsHdu::Kind::image),
@@ -122,9 +124,10 @@ class Meds final : public SequentialField {
     const std::int64_t row = source.row;
     const Index side = sides_[row];
     Observation tile{box(row), read_flat<float>(images_, starts_[row], side, side)};
+    tile.gain = gain_;
     if (weights_)
-      tile.pixels =
-          (read_flat<float>(*weights_, starts_[row], side, side) > 0).select(tile.pixels, kMissing);
+      prepare::apply_weights(tile, read_flat<float>(*weights_, starts_[row], side, side),
+                             "relative");
     if (masks_)
       tile.pixels = (read_flat<std::int64_t>(*masks_, starts_[row], side, side) == 0)
                         .select(tile.pixels, kMissing);
@@ -149,6 +152,7 @@ class Meds final : public SequentialField {
   }
 
   Path file_;
+  double gain_;
   bool estimate_sky_;
   std::unique_ptr<io::TableReader> objects_;
   io::FitsHdu images_;

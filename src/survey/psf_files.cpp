@@ -8,7 +8,7 @@
 #include "core/limits.hpp"
 #include "core/random.hpp"
 #include "io/planes.hpp"
-#include "math/resampling.hpp"
+#include "psf/cleaning.hpp"
 #include "skysharp/core/error.hpp"
 #include "survey/catalog.hpp"
 
@@ -68,14 +68,14 @@ std::vector<Image> sample_psfs(const Path& file, double sampling, std::int64_t m
       std::vector<double> variables;
       for (const auto& [centre, width] : model.ranges)
         variables.push_back(centre + width * random.uniform(-0.5, 0.5));
-      keep(model.at({variables[0], variables[1]}, std::span(variables).subspan(2)));
+      keep(model.at({variables[0], variables[1]}, std::span(variables).subspan(2)).pixels);
     }
     return psfs;
   }
   const io::Planes cube = io::open_cube(location);
   const std::int64_t count = std::min(most, cube.count());
   for (std::int64_t i = 0; i < count; ++i)
-    keep(math::resample_lanczos(cube.read(i * cube.count() / count), sampling));
+    keep(psf::clean(cube.read(i * cube.count() / count), sampling).pixels);
   return psfs;
 }
 
@@ -117,13 +117,18 @@ psf::Model open_psf_model(const FieldSettings& settings, const Box& image) {
                                  "choose one image with [*,*,PLANE]",
                                  images.size()));
   }
-  for (std::size_t i = 0; i < images.size(); ++i) {
-    images[i] = math::resample_lanczos(images[i], settings.psf_sampling);
-    if (!normalise_psf(images[i])) {
-      throw InputError(cube.name(), fmt::format("PSF {} is empty, negative or not finite", i + 1));
+  std::vector<PsfImage> cleaned;
+  for (Image& given : images) {
+    Image& pixels =
+        cleaned.emplace_back(psf::clean(std::move(given), settings.psf_sampling)).pixels;
+    if (!normalise_psf(pixels)) {
+      throw InputError(cube.name(),
+                       fmt::format("PSF {} is empty, negative or not finite", cleaned.size()));
     }
+    // One of even sides gains a row and a column if it is moved, and the others must match it.
+    pixels = cut(pixels, Box::of(pixels).resized(pixels.rows() | 1, pixels.cols() | 1));
   }
-  return psf::Model::interpolating(std::move(images), std::move(positions));
+  return psf::Model::interpolating(std::move(cleaned), std::move(positions));
 }
 
 }  // namespace skysharp::survey

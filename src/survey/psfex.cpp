@@ -7,7 +7,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "io/fits.hpp"
-#include "math/resampling.hpp"
+#include "psf/cleaning.hpp"
 #include "skysharp/core/error.hpp"
 #include "survey/psf_files.hpp"
 
@@ -74,7 +74,7 @@ std::vector<Powers> list_terms(const std::vector<Variable>& variables,
   return terms;
 }
 
-std::vector<Image> read_images(const io::FitsHdu& table) {
+std::vector<PsfImage> read_images(const io::FitsHdu& table) {
   const double step = required(table, "PSF_SAMP");
   if (!(step > 0) || table.number("ACCEPTED") == 0) {
     throw InputError(table.name(), "is a PSFEx model that was fitted to no stars");
@@ -97,12 +97,11 @@ std::vector<Image> read_images(const io::FitsHdu& table) {
     throw InputError(table.name(), "has a PSF_MASK of another size than its header declares");
   }
   const std::vector values = table.read_column<float>(mask - columns.begin());
-  std::vector<Image> images(count);
-  for (Index i = 0; i < count; ++i) {
-    images[i] =
-        math::resample_lanczos(Eigen::Map<const Image>(&values[i * rows * cols], rows, cols), step);
-  }
-  if (Image constant = images.front(); !normalise_psf(constant)) {
+  std::vector<Image> terms(count);
+  for (Index i = 0; i < count; ++i)
+    terms[i] = Eigen::Map<const Image>(&values[i * rows * cols], rows, cols);
+  std::vector images = psf::clean(std::move(terms), step);
+  if (psf_fault(images[0].pixels) != nullptr) {
     throw InputError(table.name(), "holds a PSF that is empty, negative or not finite");
   }
   return images;

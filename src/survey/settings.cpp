@@ -14,6 +14,11 @@ Options FieldSettings::options() {
       {"weight", &weight, "The image's weight map"},
       Option{"weight-type", &weight_type, "What the weight map holds"}.one_of(
           {"invvar", "variance", "rms", "relative", "none"}),
+      {"gain",
+       &gain,
+       "Electrons for each unit of the image, if no weight map holds the objects' shot noise; 0 "
+       "measures that noise",
+       {0, 1e30}},
       {"mask", &mask, "The image's flag image"},
       {"mask-bits",
        &mask_bits,

@@ -16,6 +16,7 @@ struct FieldSettings {
 
   Path weight;
   std::string weight_type = "none";
+  double gain = 0;
   Path mask;
   std::vector<std::int64_t> mask_bits;
   double saturation = 0;

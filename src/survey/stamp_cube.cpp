@@ -4,6 +4,7 @@
 #include "io/planes.hpp"
 #include "math/statistics.hpp"
 #include "prepare/noise.hpp"
+#include "psf/cleaning.hpp"
 #include "skysharp/core/error.hpp"
 #include "survey/fields.hpp"
 #include "survey/psf_files.hpp"
@@ -18,6 +19,7 @@ class StampCube final : public SequentialField {
       : stamps_(io::open_cube(io::Location::parse(settings.stamps))),
         psfs_(io::open_cube(io::Location::parse(settings.psf))),
         psf_sampling_(settings.psf_sampling),
+        gain_(settings.gain),
         estimate_sky_(settings.sky == "estimate") {
     if (std::min(stamps_.size().rows, stamps_.size().cols) < kSmallestStamp) {
       throw InputError(stamps_.name(),
@@ -34,7 +36,7 @@ class StampCube final : public SequentialField {
                                                  stamps_.name(), stamps_.count()));
     }
     check_resampling(psfs_.size().rows, psfs_.size().cols, psf_sampling_, psfs_.name());
-    if (Image only = psfs_.read(0); psfs_.count() == 1 && !normalise_psf(only)) {
+    if (psfs_.count() == 1 && psf_fault(psf::clean(psfs_.read(0)).pixels) != nullptr) {
       throw InputError(psfs_.name(), "the PSF is empty, negative or not finite");
     }
     if (settings.noise_stamps.empty()) return;
@@ -56,6 +58,7 @@ class StampCube final : public SequentialField {
         psf =
             std::make_shared<psf::Constant>(psfs_.read(source.row % psfs_.count()), psf_sampling_);
       observation->psf = psf;
+      observation->gain = gain_;
       scenes.push_back({.kind = Scene::Kind::ready_cut,
                         .observations = {observation},
                         .sources = {source},
@@ -94,6 +97,7 @@ class StampCube final : public SequentialField {
   io::Planes psfs_;
   std::optional<io::Planes> noise_;
   double psf_sampling_;
+  double gain_;
   bool estimate_sky_;
 };
 

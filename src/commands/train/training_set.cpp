@@ -13,7 +13,7 @@ namespace {
 
 /// The scatter of a noise level that was measured on a stamp.
 constexpr float kNoiseError = 0.025F;
-/// How much more than any other pattern an error in flux or ellipticity counts.
+/// How much more than any other pattern an error in flux, size or ellipticity counts.
 constexpr float kProbeWeight = 12;
 /// A squared error, in units of the noise, below which there is little left to gain.
 constexpr float kErrorFloor = 9;
@@ -21,6 +21,10 @@ constexpr float kErrorFloor = 9;
 /// have a term of their own.
 constexpr float kBrightProbeWeight = 0.3F;
 constexpr float kProbeFloor = 20;
+/// The cost of negative light, as a share of the flux. Below a flux of that many of its own errors
+/// it fades, since it would bias a faint object upwards.
+constexpr float kNegativeWeight = 3;
+constexpr float kFaintFlux = 20;
 
 Image reoriented(Image image, Random& random) {
   if (random.chance(0.5)) image.transposeInPlace();
@@ -50,7 +54,9 @@ std::vector<Image> make_probes(const Image& truth) {
   const Eigen::ArrayXf across = gaussian(x, 1);
   for (const Image& probe :
        {outer(gaussian(y, 2), gaussian(x, 2)), outer(down * y, across * x),
-        Image(outer(down, across * x.square()) - outer(down * y.square(), across))}) {
+        Image(outer(down, across * x.square()) - outer(down * y.square(), across)),
+        Image(outer(down, across * (x.square() - 0.5F)) +
+              outer(down * (y.square() - 0.5F), across))}) {
     probes.emplace_back(probe.matrix().normalized());
   }
   return probes;
@@ -95,7 +101,7 @@ Example TrainingSet::draw(std::int64_t number, Index size, bool validation) cons
             scene.truth, Image::Ones(size, size), make_probes(scene.truth)};
   }
   Stamp& stamp = scene.stamp;
-  stamp.noise.sigma = std::exp(kNoiseError * random.normal());
+  stamp.noise.sigma *= std::exp(kNoiseError * random.normal());
   const Likelihood likelihood(stamp, Box::of(scene.truth));
   return {preprocessing_.encode(likelihood), scene.truth / likelihood.sigma(),
           stamp.pixels.isFinite().cast<float>().max(0.3F), make_probes(scene.truth)};
@@ -115,7 +121,12 @@ float TrainingSet::loss(const Example& example, const Image& restored, Image& gr
   const float in_all = (gradient * error).sum() + kErrorFloor;
   const float in_probes = (along_probes * error).sum() + kProbeFloor;
   gradient = 2 / in_all * gradient + 2 * kBrightProbeWeight / in_probes * along_probes;
-  return std::log(in_all / (example.truth.square().sum() + kErrorFloor)) +
+  const float per_negative =
+      kNegativeWeight /
+      (example.truth.sum() + kFaintFlux * std::sqrt(static_cast<float>(error.size())));
+  gradient -= per_negative * (restored < 0).cast<float>();
+  return -per_negative * restored.min(0.F).sum() +
+         std::log(in_all / (example.truth.square().sum() + kErrorFloor)) +
          kBrightProbeWeight * std::log(in_probes / kProbeFloor);
 }
 

@@ -6,6 +6,12 @@ namespace skysharp::measure {
 
 Measurement conditions(Schema& schema) {
   const auto noise = schema.add<float>("noise", "image unit", "The sigma of one pixel's noise");
+  const auto shot = schema.add<float>("shot_noise", "image unit",
+                                      "The variance that a unit of light was found to add, beyond "
+                                      "that of the weights and the gain");
+  const auto caution = schema.add<float>(
+      "caution", "1",
+      "The noise that a second try allowed for, as a share of the peak; otherwise 0");
   const auto sky = schema.add<float>("sky", "image unit", "The level that was subtracted");
   const auto masked = schema.add<float>("masked_fraction", "1",
                                         "The missing share of the pixels around the object");
@@ -19,6 +25,8 @@ Measurement conditions(Schema& schema) {
     const Cutout& cutout = object.cutout;
     const Box& window = object.likelihood.window();
     row.set(noise, cutout.stamp.noise.sigma * cutout.unit);
+    row.set(shot, object.likelihood.noise().shot * cutout.stamp.noise.sigma * cutout.unit);
+    row.set(caution, object.likelihood.caution());
     row.set(sky, cutout.sky);
     row.set(masked, cutout.masked_fraction);
     if (!cutout.ready_cut) row.set(neighbours, cutout.neighbour_light);

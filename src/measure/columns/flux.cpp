@@ -11,11 +11,9 @@ Measurement flux(Schema& schema) {
   const auto restored =
       schema.add<float>("restored_flux", "image unit", "The sum of the whole restored object");
   return [=](const Restoration& object, Record row) -> Flags {
-    const Flux found = aperture_flux(object.data(), object.reconvolved(), object.sum);
-    const Noise& noise = object.cutout.stamp.noise;
-    const float excess = object.likelihood.sigma() / noise.sigma;
+    const Flux found = aperture_flux(object);
     row.set(total, object.unit() * found.value);
-    row.set(error, excess * noise.large_scale_sigma() * object.cutout.unit * found.error);
+    row.set(error, object.unit() * found.error);
     row.set(restored, object.sum * object.unit());
     return 0;
   };

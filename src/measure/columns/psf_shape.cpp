@@ -11,7 +11,16 @@ Measurement psf_shape(Schema& schema) {
                                       "The sigma of the round Gaussian that best fits the PSF");
   const auto g1 = schema.add<float>("psf_g1", "1", "The PSF's g1");
   const auto g2 = schema.add<float>("psf_g2", "1", "The PSF's g2");
+  const auto x = schema.add<float>("psf_shift_x", "pixel",
+                                   "How far the PSF image was moved along x, to centre it");
+  const auto y = schema.add<float>("psf_shift_y", "pixel", "The same for y");
+  const auto sky = schema.add<float>(
+      "psf_sky", "1", "The sky that was taken out of the PSF image, as a share of its peak");
   return [=](const Restoration& object, Record row) -> Flags {
+    const PsfRepair& repair = object.cutout.psf_repair;
+    row.set(x, 0 - repair.offset.x());
+    row.set(y, 0 - repair.offset.y());
+    row.set(sky, repair.sky);
     if (!object.psf_shape) return 0;
     row.set(size, object.psf_shape->size);
     if (const auto g = ksb_shear(object.cutout.stamp.psf, object.psf_shape->aperture, 0)) {

@@ -5,14 +5,10 @@
 namespace skysharp::measure {
 namespace {
 
-/// The share of the model by which it may miss the data.
-constexpr float kModelError = 0.03F;
 /// Noise alone passes this in 1 of 10,000 windows of 48 x 48 pixels.
 constexpr float kStrongestPeak = 5.5F;
 /// The factor by which the noise's variance may be misjudged, beyond chi-square's own scatter.
 constexpr float kVarianceError = 1.25F;
-/// A restoration takes some noise with it, but never so much.
-constexpr float kLeastChi2 = 0.4F;
 
 /// Of the squares of 4 x 4 pixels, at steps of 2.
 Image square_sums(const Image& image) {
@@ -27,37 +23,47 @@ Image square_sums(const Image& image) {
   return tall.leftCols(cols - 1) + tall.rightCols(cols - 1);
 }
 
-Image squared_sigmas(const Image& residual, const Image& model, float variance) {
-  return residual.square() / (variance + (kModelError * model).square());
+/// The squared significance of the strongest of these deviates. Low counts have a long upper tail,
+/// which their skewness measures; z^2 / (1 + skewness z / 3) is close to Poisson's deviance.
+float strongest_of(const Image& deviates) {
+  constexpr float kClip = 4;
+  const float lowest = deviates.minCoeff();
+  const float highest = deviates.maxCoeff();
+  const float skewness = deviates.min(kClip).max(-kClip).cube().mean() - 3 * deviates.mean();
+  return std::max(lowest * lowest, highest * highest / (1 + std::max(skewness * highest, 0.F) / 3));
 }
 
 /// What a model leaves in the data.
 struct Residual {
+  float chi2;      ///< for each observed pixel
   float peak;      ///< the strongest feature in its own sigmas: one pixel, or the sum of 4 x 4
-  bool plausible;  ///< whether both that and the chi-square of the observed pixels could be noise
+  bool plausible;  ///< whether both could be noise
 };
 
-/// Both images are in units of the noise's sigma. A few percent of the model count as noise too,
-/// since a bright object has shot noise, and its PSF is never exact.
-Residual examine_residual(const Image& data, const Image& model, const Noise& noise) {
-  Image residual = data - model;
-  auto observed = static_cast<float>(residual.size());
-  if (!all_finite(residual)) {
-    observed = static_cast<float>(residual.isFinite().count());
-    residual = residual.isFinite().select(residual, 0);
-  }
+Residual examine_residual(const Restoration& object) {
+  const Image residual = object.residual();
+  const Image data = object.data();
+  const Noise& noise = object.cutout.stamp.noise;
   const float correlation = std::max(noise.large_scale_sigma() / noise.sigma, 1.F);
-  const Image squares = squared_sigmas(residual, model, 1);
-  float strongest = squares.maxCoeff();
+  const Image error = object.likelihood.noise().relative_error * object.reconvolved();
+  Image variance = object.variance();
+  auto observed = static_cast<float>(data.size());
+  if (!all_finite(data)) {
+    observed = static_cast<float>(data.isFinite().count());
+    variance = data.isFinite().select(variance, 1e-6F);
+  }
+
+  const Image deviates = residual * (variance + error.square()).rsqrt();
+  float strongest = strongest_of(deviates);
   if (std::min(data.rows(), data.cols()) >= 4) {
-    const Image sums =
-        squared_sigmas(square_sums(residual), square_sums(model), 16 * correlation * correlation);
-    strongest = std::max(strongest, sums.maxCoeff());
+    const Image of_sums =
+        correlation * correlation * square_sums(variance) + square_sums(error).square();
+    strongest = std::max(strongest, strongest_of(square_sums(residual) * of_sums.rsqrt()));
   }
   const float peak = std::sqrt(strongest);
-  const float chi2 = squares.sum() / observed;
+  const float chi2 = deviates.square().sum() / observed;
   const float largest_chi2 = kVarianceError + 4 * correlation * std::sqrt(2 / observed);
-  return {peak, peak < kStrongestPeak && chi2 > kLeastChi2 && chi2 < largest_chi2};
+  return {chi2, peak, peak < kStrongestPeak && chi2 < largest_chi2};
 }
 
 }  // namespace
@@ -70,12 +76,9 @@ Measurement residual(Schema& schema) {
   const auto peak =
       schema.add<float>("residual_peak", "1", "The strongest feature left in the data, in sigma");
   return [=](const Restoration& object, Record row) -> Flags {
-    const Noise& noise = object.cutout.stamp.noise;
-    const float excess = object.likelihood.sigma() / noise.sigma;
-    const Residual left =
-        examine_residual(excess * object.data(), excess * object.reconvolved(), noise);
+    const Residual left = examine_residual(object);
     row.set(snr, object.fit.snr);
-    row.set(chi2, object.fit.chi2);
+    row.set(chi2, left.chi2);
     row.set(peak, left.peak);
     return left.plausible ? 0 : bit(Flag::untrusted);
   };

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "methods/method.hpp"
+
+namespace skysharp::process {
+
+/// One run of a method on a window.
+struct Attempt {
+  Attempt(const methods::Restorer& restorer, std::unique_ptr<const Likelihood> data);
+
+  std::unique_ptr<const Likelihood> likelihood;
+  math::Solution solution;
+  Fit fit;
+  /// Over 1 if no sky could look so: it has much negative light, or more fine structure than its
+  /// flux allows, and in both cases more than the noise explains.
+  float strain;
+};
+
+/// The last defence against invented structure. An attempt with too much strain is made again, with
+/// more and more caution. Returns the first that is sound, or else the least strained.
+Attempt made_sound(Attempt attempt, const methods::Restorer& restorer);
+
+}  // namespace skysharp::process

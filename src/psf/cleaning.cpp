@@ -1,0 +1,125 @@
+#include "psf/cleaning.hpp"
+
+#include <cmath>
+
+#include "math/resampling.hpp"
+#include "math/separable.hpp"
+#include "math/statistics.hpp"
+
+namespace skysharp::psf {
+namespace {
+
+/// The two outermost lines of pixels on each side of a square, side by side.
+Image frame_of(const Image& image, const Box& square) {
+  const auto pixels = crop(image, square);
+  const Index inner = square.rows - 4;
+  Image frame(2, 2 * (square.cols + inner));
+  frame << pixels.topRows<2>(), pixels.bottomRows<2>(), pixels.block(2, 0, inner, 2).transpose(),
+      pixels.block(2, square.cols - 2, inner, 2).transpose();
+  return frame;
+}
+
+/// What the outskirts of a PSF image hold besides its wings.
+struct Outskirts {
+  float sky = 0;
+  float noise = 0;
+};
+
+/// Wings fall off, and sky does not. Two frames around the core tell them apart.
+Outskirts examine_outskirts(const Image& image) {
+  constexpr Index kLeastReach = 6;
+  /// Wings fall about as the third power of the radius, and never as slowly as this one.
+  constexpr float kWingPower = 3;
+  constexpr float kShallowestPower = 1.5F;
+  /// Of the peak. Frames that differ by more lie on the core.
+  constexpr float kOnCore = 0.03F;
+  const auto [row, col] = peak_of(image);
+  const Index reach = std::min({row, col, image.rows() - 1 - row, image.cols() - 1 - col});
+  if (reach < kLeastReach) return {};
+  const auto frame_at = [&, row = row, col = col](Index radius) {
+    return frame_of(image, Box::around(row, col, 2 * radius + 1, 2 * radius + 1));
+  };
+  const Image outer_frame = frame_at(reach);
+  const Image steps = outer_frame.row(0) - outer_frame.row(1);
+  const Index pairs = steps.size() - 1;
+  const float noise = math::robust_sigma((steps.leftCols(pairs) - steps.rightCols(pairs)) / 2);
+
+  const Index nearer = 2 * reach / 3;
+  const float ratio = (static_cast<float>(reach) - 0.5F) / (static_cast<float>(nearer) - 0.5F);
+  const float level = math::median(outer_frame);
+  const float fall = std::max(math::median(frame_at(nearer)) - level, 0.F);
+  const auto under_wings = [&](float power) { return level - fall / (std::pow(ratio, power) - 1); };
+  const float error = 4 * noise / std::sqrt(static_cast<float>(outer_frame.size()));
+  const bool has_sky = (level < -error || under_wings(kShallowestPower) > error) &&
+                       fall < kOnCore * (image(row, col) - level);
+  return {has_sky ? under_wings(kWingPower) : 0, noise};
+}
+
+/// The centroid of what is above a quarter of the peak, as (row, column).
+Eigen::Vector2d core_of(const Image& image) {
+  const Image core = (image - image.maxCoeff() / 4).max(0.F);
+  return Eigen::Vector2f((core.rowwise().sum() * axis(core.rows(), 0)).sum(),
+                         (core.colwise().sum().transpose() * axis(core.cols(), 0)).sum())
+             .cast<double>() /
+         core.sum();
+}
+
+Eigen::Vector2d origin_of(const Image& image, const Eigen::Vector2d& central, double step) {
+  /// In the observation's pixels. Coma moves a core that far from the true origin.
+  constexpr double kFarthestCore = 0.5;
+  const Eigen::Vector2d core = core_of(image);
+  const Eigen::Vector2d middle =
+      Eigen::Vector2<Index>(image.rows() - 1, image.cols() - 1).cast<double>() / 2;
+  const Eigen::Vector2d origin =
+      (core - middle).norm() < (core - central).norm() ? middle : central;
+  return (core - origin).norm() * step > kFarthestCore ? core : origin;
+}
+
+/// Takes the fine detail out wherever the first image has no more of it than its noise explains.
+void tame_wings(std::vector<Image>& terms, float noise) {
+  const math::Separable blur = math::Separable::spline(0);
+  const auto detail_of = [&](const Image& image) -> Image { return image - blur.apply(image); };
+  const Image share_of_noise =
+      (2 * blur.apply((detail_of(terms[0]) / noise).square()).inverse()).min(1.F);
+  for (Image& term : terms) term -= share_of_noise * detail_of(term);
+}
+
+}  // namespace
+
+std::vector<PsfImage> clean(std::vector<Image> terms, double step) {
+  /// An error in the transfer function that no result would show.
+  constexpr float kHarmless = 3e-4F;
+  Image& first = terms[0];
+  const Eigen::Vector2d central =
+      Eigen::Vector2<Index>(first.rows() / 2, first.cols() / 2).cast<double>();
+  Eigen::Vector2d origin = central;
+  PsfRepair repair;
+  if (all_finite(first) && first.maxCoeff() > first.minCoeff()) {
+    const auto [sky, noise] = examine_outskirts(first);
+    const auto area = static_cast<float>(first.size());
+    if (std::abs(sky) * area > kHarmless * std::abs(first.sum())) {
+      first -= sky;
+      repair.sky = sky / first.maxCoeff();
+    }
+    if (psf_fault(first) == nullptr) {
+      if (noise * std::sqrt(area) > kHarmless * first.sum()) tame_wings(terms, noise);
+      origin = origin_of(first, central, step);
+      repair.offset = step * (origin - central).reverse();
+    }
+  }
+  std::vector<PsfImage> cleaned;
+  for (Image& term : terms) {
+    cleaned.push_back({step == 1 && origin == central ? std::move(term)
+                                                      : math::resample_lanczos(term, step, origin),
+                       std::exchange(repair, {})});
+  }
+  return cleaned;
+}
+
+PsfImage clean(Image image, double step) {
+  std::vector<Image> terms;
+  terms.push_back(std::move(image));
+  return std::move(clean(std::move(terms), step)[0]);
+}
+
+}  // namespace skysharp::psf

@@ -1,0 +1,155 @@
+#include "sky/noise_model.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/size_cache.hpp"
+#include "sky/target.hpp"
+
+namespace skysharp {
+namespace {
+
+/// The share by which a good PSF's width is wrong.
+constexpr float kPsfError = 0.02F;
+/// The range of `relative_error`. Beyond it, a model is no longer one of these data.
+constexpr float kLeastRelativeError = 0.03F;
+constexpr float kMostRelativeError = 0.15F;
+/// That of a sky of a quarter of an electron.
+constexpr float kMostShotNoise = 2;
+
+constexpr int kRingsPerCycle = 32;
+constexpr int kRings = 25;
+using RingValues = Eigen::Array<float, kRings, 1>;
+
+/// Modes of nearly one frequency.
+class Rings {
+ public:
+  Rings(Index rows, Index cols)
+      : frequencies_(math::frequencies(rows, cols)),
+        radius_(frequencies_->squared.sqrt() * kRingsPerCycle),
+        nearest_(radius_.round().cast<int>()),
+        modes(sums(Image::Ones(radius_.rows(), radius_.cols()))) {}
+
+  [[nodiscard]] RingValues means(const Image& values) const {
+    return sums(values) / modes.max(1.F);
+  }
+
+  /// For each mode, linear between the rings.
+  [[nodiscard]] Image spread(const RingValues& values) const {
+    return radius_.unaryExpr([&](float radius) {
+      const auto inner = static_cast<int>(radius);
+      return values[inner] +
+             (radius - static_cast<float>(inner)) * (values[inner + 1] - values[inner]);
+    });
+  }
+
+ private:
+  [[nodiscard]] RingValues sums(const Image& values) const {
+    RingValues total = RingValues::Zero();
+    for (Index i = 0; i < values.size(); ++i)
+      total[nearest_(i)] += values(i) * frequencies_->multiplicity(i);
+    return total;
+  }
+
+  std::shared_ptr<const math::Frequencies> frequencies_;
+  Image radius_;
+  Pixels<int> nearest_;
+
+ public:
+  RingValues modes;
+};
+
+/// The sky's power falls with frequency, apart from fringes. So what the data show of it in one
+/// ring bounds it in all beyond.
+RingValues sky_power_bound(const RingValues& signal, const RingValues& passed,
+                           const RingValues& modes) {
+  constexpr float kFringes = 3;
+  const RingValues sky = signal / passed.max(1e-12F);
+  RingValues bound;
+  float least = std::numeric_limits<float>::infinity();
+  float previous = sky[0];
+  for (int ring = 1; ring < kRings; ++ring) {
+    if (modes[ring] > 0) {
+      least = std::min(least, std::max(std::exchange(previous, sky[ring]), sky[ring]));
+    }
+    bound[ring] = kFringes * std::min(least, sky.head(ring + 1).maxCoeff());
+  }
+  bound[0] = bound[1];
+  return bound;
+}
+
+/// What shows at one frequency, where the sky is too faint to hide it, is there at lower ones too.
+RingValues carried_inwards(RingValues excess) {
+  for (int ring = kRings - 1; ring-- > 0;) excess[ring] = std::max(excess[ring], excess[ring + 1]);
+  return excess;
+}
+
+/// Fits declared + shot x light to the squares, of which a share `independent` are. They are
+/// clipped at three sigma, so that a cosmic ray is not taken for shot noise.
+float fit_shot_noise(const Image& squares, const Weights& weights, const Image& light,
+                     float independent) {
+  constexpr float kClip = 9;
+  constexpr float kLeastSignificance = 1.5F;
+  constexpr int kSteps = 5;
+  const Image lit = light.max(0.F) * weights.firm;
+  float shot = 0;
+  float significance = 0;
+  for (int step = 0; step < kSteps; ++step) {
+    const Image precision = (weights.variance + shot * lit).inverse();
+    const Image slope = lit * precision;
+    const float pull = (slope * ((squares * precision).min(kClip) - 1)).sum();
+    const float information = slope.square().sum() + 1e-6F;
+    if (step == 0) significance = pull * std::sqrt(independent / (2 * information));
+    if (!(significance > kLeastSignificance)) return 0;
+    shot = std::clamp(shot + pull / information, 0.F, kMostShotNoise);
+  }
+  return shot * (1 - std::pow(kLeastSignificance / significance, 2.F));
+}
+
+}  // namespace
+
+NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
+  const auto& [pixels, spectrum, weights, psf_power, colour, resampled] = evidence;
+  const Rings& rings = *for_size<Rings>(pixels.rows(), pixels.cols());
+  const Image& multiplicity = math::frequencies(pixels.rows(), pixels.cols())->multiplicity;
+  const auto mean = [&](const auto& values) {
+    return (values * multiplicity).sum() / static_cast<float>(pixels.size());
+  };
+  const Image data_power = spectrum.abs2() * (1 / weights.observed);
+  const float declared = weights.remaining.sum() / weights.observed;
+
+  const RingValues noise = declared * rings.means(colour);
+  const RingValues scatter = noise * (2 / rings.modes.max(1.F)).sqrt();
+  const RingValues above = rings.means(data_power) - noise;
+  const RingValues passed = rings.means(psf_power);
+  const RingValues bound = sky_power_bound(above.max(0.F) + 2 * scatter, passed, rings.modes);
+  const RingValues excess = carried_inwards((above - 3 * scatter - bound * passed).max(0.F));
+  power = declared * colour;
+  if (excess[0] > 0) power += rings.spread(excess);
+
+  const Image quiet = power / (power + 4 * rings.spread(bound) * psf_power);
+  stray = math::inverse_fft(spectrum, quiet);
+  light = pixels - stray;
+  const float quiet_share = std::max(mean(quiet.square() * colour), 1e-6F);
+  shot = fit_shot_noise(stray.square() * (1 / quiet_share), weights, light, mean(quiet.square()));
+  stray *= (quiet_share * variance(weights.variance, light)).rsqrt();
+  if (shot > 0) {
+    power = power.max((declared + shot * (light * weights.firm).max(0.F).sum() / weights.observed) *
+                      colour);
+  }
+  if (caution > 0) power += std::pow(caution * light.maxCoeff(), 2.F);
+  level = mean(power);
+
+  // A Gaussian that is wider by a share e has a transform that is lower by e ln |H|^2.
+  const Image signal = data_power * (1 - quiet).square();
+  const Image error = signal * ((kPsfError * psf_power.max(1e-6F).log()).square() +
+                                target_of(pixels.rows(), pixels.cols())->aliased.square());
+  // Where nothing was resampled, excess power is a fault in the data, which must show.
+  const float unexplained = mean(error) + (resampled ? level - declared * mean(colour) : 0);
+  relative_error = std::clamp(std::sqrt(std::max(unexplained, 0.F) / (mean(signal) + 1)),
+                              kLeastRelativeError, kMostRelativeError);
+  random_share = power / (power + error);
+  power += error;
+}
+
+}  // namespace skysharp

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "math/fft.hpp"
+#include "sky/weights.hpp"
+
+namespace skysharp {
+
+/// All that a window holds besides the sky seen through its PSF:
+///
+/// - the noise that was declared or measured on blank sky, with its weights and correlations;
+/// - shot noise beyond that, in proportion to the light;
+/// - power that no sky could have sent through the PSF, which comes from resampling, from a PSF
+///   that is too wide, or from a cosmic ray;
+/// - the error that every PSF has, and that of sampling, in proportion to the light in each mode.
+///
+/// Variances are in units of the square of the stamp's sigma.
+class NoiseModel {
+ public:
+  struct Evidence {
+    const Image& pixels;             ///< with none missing
+    const math::Spectrum& spectrum;  ///< of those
+    const Weights& weights;
+    const Image& psf_power;  ///< |H|^2
+    const Image& colour;     ///< the power spectrum of the blank sky's noise
+    bool resampled;
+  };
+
+  NoiseModel() = default;
+  /// `caution` adds white noise of that share of the brightest pixel.
+  NoiseModel(const Evidence& evidence, float caution);
+
+  Image power;         ///< for each mode, as the variance of the white noise that has as much
+  Image random_share;  ///< of that power, which another exposure would not repeat
+  float level = 1;  ///< the mean variance of a pixel, without the error in proportion to the light
+  float shot = 0;   ///< the variance that a unit of light adds to its pixel
+  /// The share of its light by which a pixel may differ from the best model.
+  float relative_error = 0;
+  Image light;  ///< the pixels, without the modes that hold only noise
+  /// What those modes hold at each pixel, in its sigmas. A cosmic ray stands out in it.
+  Image stray;
+
+  /// Of each pixel's noise, where the declared variance and the light are these.
+  [[nodiscard]] Image variance(const ImageView& declared, const ImageView& model) const {
+    return declared + shot * model.max(0.F);
+  }
+};
+
+}  // namespace skysharp
