@@ -13,8 +13,10 @@ double bilinear(double offset) { return std::max(1 - std::abs(offset), 0.); }
 /// The overlap of a drop with a grid's pixel of half its width.
 double drizzle(double offset) { return std::clamp(1.5 - 2 * std::abs(offset), 0., 1.); }
 
-constexpr std::array<math::Kernel, 5> kKernels{bilinear, bilinear, drizzle, math::lanczos<2>,
-                                               math::lanczos<3>};
+double nearest(double offset) { return offset > -0.5 && offset <= 0.5 ? 1 : 0; }
+
+constexpr std::array<math::Kernel, 6> kKernels{nearest, bilinear,         bilinear,
+                                               drizzle, math::lanczos<2>, math::lanczos<3>};
 
 /// The convolution, for an image of that side, that an operator along one axis is on average.
 Eigen::MatrixXf mean_convolution(const Eigen::MatrixXf& round_trip, Index side) {
@@ -57,12 +59,15 @@ Image Coadd::observe(Random& random, const Image& light, double shot) const {
   return sum / (sigma_ * static_cast<float>(exposures_.size()));
 }
 
-Image Coadd::mean_psf(const Image& psf) const {
-  Image sum = Image::Zero(psf.rows(), psf.cols());
-  for (const auto& [down, across] : exposures_) {
-    sum.matrix() += mean_convolution(down.to_grid * down.to_exposure, psf.rows()) * psf.matrix() *
-                    mean_convolution(across.to_grid * across.to_exposure, psf.cols()).transpose();
-  }
+Image Coadd::psf(const Image& of_exposures, bool averaged) const {
+  const auto along = [&](const Resampling& resampling, Index side) -> Eigen::MatrixXf {
+    const Eigen::MatrixXf round_trip = resampling.to_grid * resampling.to_exposure;
+    return averaged ? mean_convolution(round_trip, side) : round_trip.topLeftCorner(side, side);
+  };
+  Image sum = Image::Zero(of_exposures.rows(), of_exposures.cols());
+  for (const auto& [down, across] : exposures_)
+    sum.matrix() +=
+        along(down, sum.rows()) * of_exposures.matrix() * along(across, sum.cols()).transpose();
   return sum / sum.sum();
 }
 

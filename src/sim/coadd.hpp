@@ -16,8 +16,9 @@ class Coadd {
 
   /// The coadd of that light. Its noise has a sigma of 1 on blank sky; for `shot` see `with_noise`.
   [[nodiscard]] Image observe(Random& random, const Image& light, double shot) const;
-  /// The exposures' PSF as the coadd shows it, on average over the grid.
-  [[nodiscard]] Image mean_psf(const Image& psf) const;
+  /// The exposures' PSF as the coadd shows it: on average over the grid, or else in one star, which
+  /// fell elsewhere on their pixels than the object.
+  [[nodiscard]] Image psf(const Image& of_exposures, bool averaged) const;
   /// The factor by which the norm of light on the grid overstates its SNR.
   [[nodiscard]] float redundancy() const;
 

@@ -18,7 +18,16 @@ Image blurred(const Sky& sky, const Image& psf, const PsfError& error) {
                            (static_cast<float>(error.g1) * plus +
                             static_cast<float>(2 * error.g2) * outer(down, frequencies->across)) /
                                (frequencies->squared + 1e-12F);
-    transfer *= (widening * transfer.abs2().max(1e-6F).log()).exp();
+    const Image decay = -transfer.abs2().max(1e-6F).min(1.F).log();
+    const Image lopsided =
+        ((static_cast<float>(error.coma.real()) * down).replicate(1, decay.cols()).rowwise() +
+         static_cast<float>(error.coma.imag()) * frequencies->across.transpose()) *
+        (frequencies->squared + 1e-12F).rsqrt() * decay * decay.sqrt();
+    math::Spectrum factor(decay.rows(), decay.cols());
+    factor.real() =
+        (-widening * decay).exp() * (1 - static_cast<float>(error.wings) * decay / (decay + 0.2F));
+    factor.imag() = factor.real() * lopsided;
+    transfer *= factor;
   }
   if (!error.undersampled) return math::inverse_fft(sky.spectrum * transfer);
 

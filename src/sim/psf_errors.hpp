@@ -11,6 +11,8 @@ struct PsfError {
   double size = 0;  ///< the share by which it is wider
   double g1 = 0;
   double g2 = 0;
+  double wings = 0;  ///< the share of its light that has moved from the core into them
+  std::complex<double> coma{};
   /// Whether it passes light beyond the pixels' band, as far as the given one's samples suggest.
   bool undersampled = false;
 };

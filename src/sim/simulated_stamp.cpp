@@ -5,6 +5,7 @@
 #include "prepare/noise.hpp"
 #include "sim/coadd.hpp"
 #include "sim/detector.hpp"
+#include "sim/ellipse.hpp"
 #include "sim/psf.hpp"
 #include "sim/psf_errors.hpp"
 #include "sim/sky.hpp"
@@ -18,7 +19,7 @@ class Stage {
   Stage(Random& random, Index size)
       : random_(random),
         size_(size),
-        grid_(round_up(size + kPsfSize / 2 + 1, 8)),
+        grid_(round_up(std::max(size + kPsfSize / 2 + 1, kPsfSize), 8)),
         stamp_(Box::around(grid_ / 2, grid_ / 2, size, size)) {}
 
   /// A source within `scatter` pixels of the centre on each axis.
@@ -68,7 +69,8 @@ class Stage {
       const double widest = std::clamp(0.4 / psf.matrix().norm(), 1.1, 3.3);
       const Coadd coadd(random_, grid_, random_.chance(0.2) ? 1 : random_.uniform(1, widest));
       flux *= coadd.redundancy();
-      stamp = {cut(coadd.observe(random_, flux * light, shot), stamp_), coadd.mean_psf(psf),
+      stamp = {cut(coadd.observe(random_, flux * light, shot), stamp_),
+               coadd.psf(psf, random_.chance(0.7)),
                prepare::estimate_noise(coadd.observe(random_, 0 * light, 0)).noise};
     } else {
       light = flux * cut(light, stamp_);
@@ -124,10 +126,12 @@ Sky varied_sky(Random& random, const Stage& stage, double size) {
 PsfError draw_psf_error(Random& random, bool on_star) {
   PsfError error{.undersampled = random.chance(0.7)};
   if (random.chance(on_star ? 0.25 : 0.5)) return error;
-  const double typical = random.log_uniform(0.003, 0.03);
+  const double typical = random.log_uniform(0.003, on_star ? 0.05 : 0.025);
   error.size = typical * random.normal();
   error.g1 = typical * random.normal() / 2;
   error.g2 = typical * random.normal() / 2;
+  error.wings = typical * random.normal() / 2;
+  error.coma = std::polar(typical * random.uniform() / 2, random.uniform(0, 2 * kPi));
   // Only a star shows that a PSF is far too wide. It must then stay a point.
   if (on_star && random.chance(0.2)) error.size = -random.uniform(0.03, 0.2);
   return error;

@@ -17,6 +17,9 @@ constexpr float kMostRelativeError = 0.15F;
 /// That of a sky of a quarter of an electron.
 constexpr float kMostShotNoise = 2;
 
+/// The factor by which a sky's power may rise again, further out.
+constexpr float kFringes = 3;
+
 constexpr int kRingsPerCycle = 32;
 constexpr int kRings = 25;
 using RingValues = Eigen::Array<float, kRings, 1>;
@@ -63,7 +66,6 @@ class Rings {
 /// ring bounds it in all beyond.
 RingValues sky_power_bound(const RingValues& signal, const RingValues& passed,
                            const RingValues& modes) {
-  constexpr float kFringes = 3;
   const RingValues sky = signal / passed.max(1e-12F);
   RingValues bound;
   float least = std::numeric_limits<float>::infinity();
@@ -106,6 +108,23 @@ float fit_shot_noise(const Image& squares, const Weights& weights, const Image& 
   return shot * (1 - std::pow(kLeastSignificance / significance, 2.F));
 }
 
+/// The squared relative error of each mode. A Gaussian that is wider by a share e has a transform
+/// that is lower by e ln |H|^2. The second term is for the wings, which count at low frequencies.
+Image psf_error(const Image& psf_power) {
+  const Image decay = -psf_power.max(1e-6F).min(1.F).log();
+  return kPsfError * kPsfError * decay * (decay + 1);
+}
+
+/// The same for a resampled image. Beyond the Nyquist frequency of its exposures, modes are copies
+/// of lower ones, whose phase depends on where the object fell on their pixels. No PSF predicts
+/// that. The noise shows where those modes lie, since interpolation has all but removed it there.
+Image copied_share(const Image& colour) {
+  /// Of the noise's power at low frequencies. Common kernels pass 0.15 to 0.4 at that frequency.
+  constexpr float kBeyondNyquist = 0.08F;
+  constexpr float kLargest = 10;
+  return (kBeyondNyquist * colour(0) / colour).square().square().min(kLargest);
+}
+
 }  // namespace
 
 NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
@@ -127,7 +146,8 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   power = declared * colour;
   if (excess[0] > 0) power += rings.spread(excess);
 
-  const Image quiet = power / (power + 4 * rings.spread(bound) * psf_power);
+  const Image most_signal = rings.spread(bound) * psf_power;
+  const Image quiet = power / (power + 4 * most_signal);
   stray = math::inverse_fft(spectrum, quiet);
   light = pixels - stray;
   const float quiet_share = std::max(mean(quiet.square() * colour), 1e-6F);
@@ -140,10 +160,10 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   if (caution > 0) power += std::pow(caution * light.maxCoeff(), 2.F);
   level = mean(power);
 
-  // A Gaussian that is wider by a share e has a transform that is lower by e ln |H|^2.
   const Image signal = data_power * (1 - quiet).square();
-  const Image error = signal * ((kPsfError * psf_power.max(1e-6F).log()).square() +
-                                target_of(pixels.rows(), pixels.cols())->aliased.square());
+  Image error =
+      signal * (psf_error(psf_power) + target_of(pixels.rows(), pixels.cols())->aliased.square());
+  if (resampled) error += signal.max(most_signal * (1 / kFringes)) * copied_share(colour);
   // Where nothing was resampled, excess power is a fault in the data, which must show.
   const float unexplained = mean(error) + (resampled ? level - declared * mean(colour) : 0);
   relative_error = std::clamp(std::sqrt(std::max(unexplained, 0.F) / (mean(signal) + 1)),

@@ -11,7 +11,8 @@ namespace skysharp {
 /// - shot noise beyond that, in proportion to the light;
 /// - power that no sky could have sent through the PSF, which comes from resampling, from a PSF
 ///   that is too wide, or from a cosmic ray;
-/// - the error that every PSF has, and that of sampling, in proportion to the light in each mode.
+/// - the error that every PSF has, and those of sampling and resampling, in proportion to the light
+/// in each mode.
 ///
 /// Variances are in units of the square of the stamp's sigma.
 class NoiseModel {
