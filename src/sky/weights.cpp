@@ -22,10 +22,18 @@ Weights::Weights(const Image& pixels, Image declared)
 
   const Mask known = pixels.isFinite() && variance.isFinite();
   variance = known.select(variance, kUnknown);
-  // A pixel's squared SNR is near 1 in any blank sky, however noisy, and large on the object.
-  const Image say = known.select(pixels.square() / variance + 1, 0);
-  if (!even && known.any()) typical = say.sum() / (say / variance).sum();
-  firm = (variance < kLoose * typical).cast<float>();
+  Image expected = firm;
+  if (!even && known.any()) {
+    // A pixel's squared SNR is near 1 in any blank sky, however noisy, and large on the object.
+    const Image light = known.select(pixels.max(0.F), 0);
+    const Image say = known.select(light.square() / variance + 1, 0);
+    typical = say.sum() / (say / variance).sum();
+    // Shot noise makes the core noisier still, but nothing else tells of the core.
+    const float typical_light =
+        std::max(say.sum() / (say / (light + 1)).sum(), 3 * std::sqrt(typical));
+    expected = typical * (light / typical_light).max(1.F);
+  }
+  firm = (variance < kLoose * expected).cast<float>();
   all_firm = firm.minCoeff() > 0;
   const Image kept = firm.max(typical / variance).min(1.F);
   remaining = variance * kept.square();

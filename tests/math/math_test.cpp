@@ -65,8 +65,25 @@ TEST(Inpainting, RecoversASmoothSourceUnderAHole) {
   const Image missing = damaged.isNaN().cast<float>();
   math::bridge_gaps(damaged);
   EXPECT_GT(relative_error(damaged, truth), 0.05);
-  math::inpaint(damaged, missing, 1 / (1 + 1e4F * math::frequencies(32, 32)->gaussian(3)), 1e-4F);
+  const Image none = Image::Zero(32, 32);
+  math::inpaint(damaged, {missing, none, none}, 1 / (1 + 1e4F * math::frequencies(32, 32)->gaussian(3)), 1e-4F);
   EXPECT_LT(relative_error(damaged, truth), 0.005);
+}
+
+TEST(Inpainting, WeighsALoosePixelAgainstWhatTheOthersPredict) {
+  const Image precision = 1 / (1 + 100 * math::frequencies(16, 16)->gaussian(2));
+  const Image measured = 5 * noise(16, 16);
+  Image mask = Image::Zero(16, 16);
+  mask(7, 9) = 1;
+  const auto moved = [&](float weight) {
+    Image pixels = measured;
+    math::inpaint(pixels, {mask, measured, weight * mask}, precision, 1e-5F);
+    return pixels(7, 9);
+  };
+  // The prediction's own weight is a diagonal element of the inverse covariance.
+  const float of_prediction = math::inverse_fft(math::fft(mask), precision)(7, 9);
+  EXPECT_NEAR(moved(0.3F), (of_prediction * moved(0) + 0.3F * measured(7, 9)) / (of_prediction + 0.3F), 1e-3);
+  EXPECT_GT(std::abs(moved(0) - measured(7, 9)), 1);
 }
 
 }  // namespace

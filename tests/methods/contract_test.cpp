@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "io/planes.hpp"
+#include "math/fft.hpp"
+#include "math/resampling.hpp"
 #include "math/statistics.hpp"
 #include "methods/method.hpp"
 #include "sky/stamp.hpp"
@@ -106,6 +108,25 @@ TEST_P(Contract, ACosmicRayDoesNotBlowUpTheNoise) {
   Image restored = restore({struck}, psf_).stamp(0);
   crop(restored, Box::around(16, 32, 9, 9)) = 0;  // The ray itself is kept, as if it were a star.
   EXPECT_LT(relative_error(restored, truth(galaxy_, 48, 48)), 0.3);
+}
+
+TEST_P(Contract, ABrightGalaxyOnEnlargedPixelsGetsNoStripes) {
+  // The exposure's pixels are three times as wide, and the PSF is their mean effect.
+  const auto enlarged = [](const Image& pixels, Index size, double first) -> Image {
+    const Eigen::MatrixXf linear = math::interpolation_matrix(
+        size, first, 1. / 3, pixels.rows(), [](double offset) { return std::max(1 - std::abs(offset), 0.); });
+    return (linear * pixels.matrix() * linear.transpose()).array() / 9;
+  };
+  const Blob galaxy{48.6, 47.2, 3.5, 2.5, 0.5};
+  const Blob seen = galaxy.blurred(2);
+  const Image exposure =
+      3e4F * Blob{seen.row / 3, seen.col / 3, seen.major / 3, seen.minor / 3, seen.angle}.draw(33) + noise(33, 33);
+  const Eigen::ArrayXf triangle = (3 - axis(5, -2).abs()) / 9;
+  const Image psf = math::inverse_fft(math::fft(Blob{16, 16, 2}.draw(32)) *
+                                      math::transfer_function(outer(triangle, triangle), 32, 32));
+  const Image restored = restore({enlarged(exposure, 96, 0)}, psf).stamp(0);
+  EXPECT_LT(relative_error(restored, 3e4F * galaxy.blurred(kTargetSigma).draw(96)), 0.15);
+  EXPECT_GT(restored.min(0.F).sum(), -0.1 * 3e4);
 }
 
 TEST_P(Contract, ReachesAWiderTarget) {

@@ -1,3 +1,4 @@
+#include "measure/moments.hpp"
 #include "methods/encoding.hpp"
 #include "methods/method.hpp"
 #include "methods/profile_fit.hpp"
@@ -70,11 +71,34 @@ TEST(Sharpnet, BrightStarsKeepTheirFluxAndDoNotRing) {
     const float flux = 3000 / star.through(psf).matrix().norm();
     const Image result =
         restored("sharpnet", {flux * star.through(psf) + noise(64, 64, i), psf, {1}});
-    const Image truth = flux * star.through_target();
+    const Image truth = flux * star.through_target;
     EXPECT_NEAR(result.sum() / flux, 1, 0.01) << i;
     Image around = result - truth;
     around.block<5, 5>(30, 30) = 0;
     EXPECT_LT(around.abs().maxCoeff(), 0.005 * truth.maxCoeff()) << i;
+    EXPECT_GT(result.min(0.F).sum(), -0.02 * flux) << i;
+  }
+}
+
+TEST(Sharpnet, AStarStaysAPointUnderAPsfThatIsALittleTooWide) {
+  const Blob star{24.3, 23.6, 1.6};
+  const Image result =
+      restored("sharpnet", {1e4F * star.draw(48) + noise(48, 48), Blob{12, 12, 1.65}.draw(25), {1}});
+  EXPECT_LT(relative_error(result, 1e4F * Blob{star.row, star.col, kTargetSigma}.draw(48)), 0.1);
+  EXPECT_GT(result.min(0.F).sum(), -200);
+}
+
+TEST(Sharpnet, AGaussianKeepsItsSize) {
+  for (const double sigma : {1.5, 2.2, 3.1}) {
+    const Blob galaxy{20.2, 19.7, sigma};
+    const Image light = galaxy.blurred(1.5).draw(40);
+    double size = 0;
+    for (int i = 0; i < 20; ++i) {
+      const Image result = restored("sharpnet", {100 / light.matrix().norm() * light + noise(40, 40, i),
+                                                 Blob{12, 12, 1.5}.draw(25), {1}});
+      size += measure::adaptive_shape(result, measure::Aperture::central(result))->size / 20;
+    }
+    EXPECT_NEAR(size / std::hypot(sigma, kTargetSigma), 1, 0.02) << sigma;
   }
 }
 

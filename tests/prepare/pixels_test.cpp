@@ -3,7 +3,10 @@
 #include "math/fft.hpp"
 #include "prepare/background.hpp"
 #include "prepare/deblending.hpp"
+#include "prepare/detection.hpp"
 #include "prepare/noise.hpp"
+#include "prepare/noise_map.hpp"
+#include "prepare/tile.hpp"
 #include "prepare/window.hpp"
 #include "support.hpp"
 
@@ -41,6 +44,30 @@ TEST(NoiseEstimate, WhitensResampledNoise) {
       found.sigma;
   EXPECT_LT(std::sqrt((flattened - 1).square().mean()), 0.08);
 }
+
+TEST(NoiseMap, IsEmptyForEvenNoiseAndFollowsAStepInDepth) {
+  const Image objects = 5e4F * Blob{100, 120, 6}.draw(320) + 2e4F * Blob{250, 250, 2}.draw(320);
+  EXPECT_EQ(prepare::measure_relative_sigma(Image(objects + noise(320, 320))).size(), 0);
+  Image sigma = Image::Ones(320, 320);
+  sigma.rightCols(96) = 2;
+  const Image ratio = prepare::measure_relative_sigma(Image(objects + sigma * noise(320, 320))) / sigma;
+  EXPECT_NEAR(ratio.leftCols(200).mean(), 1, 0.03);
+  EXPECT_NEAR(ratio.rightCols(72).mean(), 1, 0.03);
+  EXPECT_LT((ratio.leftCols(200) - 1).abs().maxCoeff(), 0.1);
+}
+
+#ifdef SKYSHARP_HAS_SEP
+TEST(Detection, FindsNoMoreInCorrelatedNoiseThanInWhite) {
+  const Image kernel = Blob{4, 4, 1.2}.draw(9);
+  Observation tile{{0, 0, 400, 400},
+                   math::inverse_fft(math::fft(noise(400, 400)) * math::transfer_function(kernel, 400, 400)) +
+                       150 * Blob{200, 100, 2.5}.draw(400)};
+  prepare::prepare_tile(tile, {}, 64);
+  const Positions found = prepare::detect(tile, 1.5, "tile");
+  EXPECT_LE(found.size(), 2);
+  EXPECT_TRUE(std::ranges::any_of(found, [](const auto& at) { return (at - Eigen::Vector2d(101, 201)).norm() < 1; }));
+}
+#endif
 
 TEST(Background, FollowsASlopeUnderObjectsAndHoles) {
   const Image sky = 100 + outer(axis(400, 0, 0.01), Eigen::ArrayXf::Ones(500)) +

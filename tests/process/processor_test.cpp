@@ -2,6 +2,7 @@
 
 #include "process/processor.hpp"
 
+#include "process/stamp_scene.hpp"
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -10,10 +11,10 @@ namespace {
 /// A Gaussian, which fails where x is over 100.
 class FragilePsf final : public Psf {
  public:
-  [[nodiscard]] Image at(const Eigen::Vector2d& pixel,
+  [[nodiscard]] PsfImage at(const Eigen::Vector2d& pixel,
                          std::span<const double> /*attributes*/) const override {
     if (pixel.x() > 100) throw std::runtime_error("no PSF there");
-    return Blob{12, 12, 1.5}.draw(25);
+    return {Blob{12, 12, 1.5}.draw(25)};
   }
 };
 
@@ -43,6 +44,36 @@ TEST(Processor, RestoresAScenesSourcesAndFlagsTheOneThatFails) {
   EXPECT_NEAR(result.stamps[1].sum(), kLight, 0.03 * kLight);
   EXPECT_NEAR(result.rows[1][schema.key<float>("g1")], 0.2, 0.03);
   EXPECT_NEAR(result.rows[1][schema.key<float>("sky_g1")], -0.2, 0.03);
+}
+
+/// Tikhonov's filter, with stripes across the object unless the likelihood has that much caution.
+template <int kPerMille>
+methods::Method striping() {
+  return {.name = "striping",
+          .make_restorer = [](const methods::Settings& /*settings*/) -> methods::Restorer {
+            return [](const Likelihood& data) {
+              Image result = data.apply(data.filter(Penalty::smooth, data.cautious_lambda()));
+              // Too shallow to make any pixel negative, and too fine for any sky.
+              if (data.caution() < 0.00099 * kPerMille) result(Eigen::all, Eigen::seq(0, Eigen::last, 2)) *= 0.1F;
+              return math::Solution{result};
+            };
+          }};
+}
+
+TEST(Processor, RedoesAResultThatNoSkyCouldGiveAndFlagsItIfThatFails) {
+  const Blob galaxy{24, 24, 3};
+  const Scene scene = process::stamp_scene(1e4F * galaxy.blurred(1.5).draw(48) + noise(48, 48),
+                                           Blob{12, 12, 1.5}.draw(25));
+  for (const auto& [needed, method] : {std::pair(0.F, striping<0>()), std::pair(0.01F, striping<10>()), std::pair(1.F, striping<1000>())}) {
+    const process::Settings settings{.method = &method, .stamp_size = {0, 0, 48, 48}};
+    process::Processor processor(settings);
+    process::Processor::Result result = processor.process(scene);
+    const Flags flags = result.rows[0][processor.schema().key<Flags>("flags")];
+    EXPECT_EQ((flags & bit(Flag::untrusted)) != 0, needed == 1);
+    if (needed == 1) continue;
+    EXPECT_FLOAT_EQ(result.rows[0][processor.schema().key<float>("caution")], needed);
+    EXPECT_LT(relative_error(result.stamps[0], 1e4F * galaxy.blurred(kTargetSigma).draw(48)), 0.06);
+  }
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ void write_model(const std::vector<Image>& images, std::map<std::string, double>
 }
 
 Image unit_psf(const psf::Model& model, const std::vector<double>& variables) {
-  const Image psf = model.at({variables[0], variables[1]}, std::span(variables).subspan(2));
+  const Image psf = model.at({variables[0], variables[1]}, std::span(variables).subspan(2)).pixels;
   return psf / psf.sum();
 }
 
