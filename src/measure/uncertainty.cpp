@@ -16,8 +16,11 @@ Image weight_power(const math::Frequencies& frequencies, double sigma) {
       static_cast<double>(frequencies.down.size() * 2 * (frequencies.across.size() - 1));
   const double sum = kTwoPi * sigma * sigma;
   // The floor keeps products out of the slow, subnormal range.
-  return (frequencies.squared * static_cast<float>(-kTwoPi * sum)).max(-30.F).exp() *
-         frequencies.multiplicity * static_cast<float>(sum * sum / area);
+  const auto along = [&](const Eigen::ArrayXf& frequency) -> Eigen::ArrayXf {
+    return (frequency.square() * static_cast<float>(-kTwoPi * sum)).max(-20.F).exp();
+  };
+  return outer(along(frequencies.down), along(frequencies.across)) * frequencies.multiplicity *
+         static_cast<float>(sum * sum / area);
 }
 
 /// The variance of the pixels under the object's aperture, where shot noise raises it above the
@@ -47,8 +50,8 @@ struct LinearResponse {
     const Image passed = gain * likelihood.misfit().power;
     // What a filter's own result has lost, nothing makes up for.
     transfer = own ? Image::Ones(gain.rows(), gain.cols()) : Image(passed / likelihood.target());
-    noise_power =
-        passed * gain * likelihood.noise().random_share * static_cast<float>(variance_on(object));
+    noise_power = passed * gain * (1 - likelihood.noise().error / likelihood.noise().power) *
+                  static_cast<float>(variance_on(object));
     const double wider = object.target_sigma * object.target_sigma - kTargetSigma * kTargetSigma;
     if (wider > 0) noise_power *= likelihood.frequencies().gaussian(std::sqrt(2 * wider));
   }

@@ -51,15 +51,35 @@ Fluxes solve_non_negative(const Gram& gram, const Fluxes& overlap, Fluxes& free)
   return x.cwiseMax(0);
 }
 
-/// One damped Gauss-Newton step for two parameters whose derivatives are `factor` times `a`, `b`.
-Eigen::Vector2d step(const Image& a, const Image& b, const Image& curvature, const Image& slope,
-                     const Eigen::Vector2d& prior_pull, double prior_weight, double longest) {
-  const double cross = (curvature * a * b).sum();
-  const Eigen::Matrix2d hessian{{(curvature * a.square()).sum() + prior_weight, cross},
-                                {cross, (curvature * b.square()).sum() + prior_weight}};
+/// The normal equations of two parameters, whose derivatives are `factor` times `a` and `b`.
+SKYSHARP_VECTORISED std::array<float, 5> normal_sums(const Image& a, const Image& b,
+                                                     const Image& factor, const Image& weight,
+                                                     const Image& misfit) {
+  float aa = 0;
+  float ab = 0;
+  float bb = 0;
+  float along_a = 0;
+  float along_b = 0;
+#pragma omp simd reduction(+ : aa, ab, bb, along_a, along_b)
+  for (Index i = 0; i < a.size(); ++i) {
+    const float by_a = factor(i) * a(i);
+    const float by_b = factor(i) * b(i);
+    aa += weight(i) * by_a * by_a;
+    ab += weight(i) * by_a * by_b;
+    bb += weight(i) * by_b * by_b;
+    along_a += misfit(i) * by_a;
+    along_b += misfit(i) * by_b;
+  }
+  return {aa, ab, bb, along_a, along_b};
+}
+
+/// One damped Gauss-Newton step from those.
+Eigen::Vector2d step(const std::array<float, 5>& sums, const Eigen::Vector2d& prior_pull,
+                     double prior_weight, double longest) {
+  const auto [aa, ab, bb, along_a, along_b] = sums;
+  const Eigen::Matrix2d hessian{{aa + prior_weight, ab}, {ab, bb + prior_weight}};
   const Eigen::Vector2d change =
-      hessian.inverse() *
-      (Eigen::Vector2d((slope * a).sum(), (slope * b).sum()) + prior_weight * prior_pull);
+      hessian.inverse() * (Eigen::Vector2d(along_a, along_b) + prior_weight * prior_pull);
   return change.allFinite() ? change * std::min(1., longest / change.norm())
                             : Eigen::Vector2d(0, 0);
 }
@@ -95,6 +115,29 @@ SKYSHARP_VECTORISED void sum_products(const std::array<float*, kParts>& parts, c
   }
 }
 
+SKYSHARP_VECTORISED void combine(const std::array<Image, kParts>& parts,
+                                 const Eigen::Matrix<float, kParts, 1>& factors, Image& sum) {
+#pragma omp simd
+  for (Index i = 0; i < sum.size(); ++i) {
+    float total = 0;
+#pragma GCC unroll 8
+    for (int k = 0; k < kParts; ++k) total += factors[k] * parts[k](i);
+    sum(i) = total;
+  }
+}
+
+/// The real and imaginary parts of measure x spectrum / phases.
+SKYSHARP_VECTORISED void centre_on(const math::Spectrum& spectrum, const math::Spectrum& phases,
+                                   const Image& measure, Image& even, Image& odd) {
+  const auto* data = reinterpret_cast<const float*>(spectrum.data());
+  const auto* turn = reinterpret_cast<const float*>(phases.data());
+#pragma omp simd
+  for (Index i = 0; i < measure.size(); ++i) {
+    even(i) = measure(i) * (data[2 * i] * turn[2 * i] + data[2 * i + 1] * turn[2 * i + 1]);
+    odd(i) = measure(i) * (data[2 * i + 1] * turn[2 * i] - data[2 * i] * turn[2 * i + 1]);
+  }
+}
+
 class ProfileFit {
  public:
   ProfileFit(const Likelihood& likelihood, Index row, Index col)
@@ -108,7 +151,9 @@ class ProfileFit {
         cross_(2 * across_ * down_),
         centre_(likelihood.window().top - likelihood.grid().top + row,
                 likelihood.window().left - likelihood.grid().left + col) {
-    for (Image& part : parts_) part.resize(weight_.rows(), weight_.cols());
+    for (Image& part : parts_) part.resizeLike(weight_);
+    even_.resizeLike(weight_);
+    odd_.resizeLike(weight_);
   }
 
   Profile run() {
@@ -141,9 +186,7 @@ class ProfileFit {
 
   void fit_fluxes() {
     phases_ = frequencies_.point(centre_[0], centre_[1]);
-    const math::Spectrum centred = likelihood_.misfit().matched * phases_.conjugate();
-    even_ = centred.real() * measure_;
-    odd_ = centred.imag() * measure_;
+    centre_on(likelihood_.misfit().matched, phases_, measure_, even_, odd_);
 
     const Eigen::Vector2f shape = shape_.cast<float>();
     parts_[1] = (-kDecay * (static_cast<float>(stretch()) * frequencies_.squared +
@@ -166,24 +209,21 @@ class ProfileFit {
   }
 
   [[nodiscard]] Image combined(const Fluxes& factors) const {
-    Image sum = static_cast<float>(factors[0]) * parts_[0];
-    for (int k = 1; k < kParts; ++k) {
-      if (factors[k] != 0) sum += static_cast<float>(factors[k]) * parts_[k];
-    }
+    Image sum(weight_.rows(), weight_.cols());
+    combine(parts_, factors.cast<float>(), sum);
     return sum;
   }
 
   void move() {
-    centre_ += step(down_, across_, kTwoPi * kTwoPi * weight_ * profile_.square(),
-                    -kTwoPi * odd_ * profile_, {0, 0}, 1, 1.5);
+    centre_ += step(normal_sums(down_, across_, -kTwoPi * profile_, weight_, odd_), {0, 0}, 1, 1.5);
 
     const Fluxes decays = -kDecay * Fluxes{0, 1, 4, 16, 64, 256, 1024};
     const Image derivative = combined(fluxes_.cwiseProduct(decays));
     const Eigen::Vector2f growth = (shape_ / stretch()).cast<float>();
-    shape_ +=
-        step(plus_ + growth[0] * frequencies_.squared, cross_ + growth[1] * frequencies_.squared,
-             weight_ * derivative.square(), (even_ - weight_ * profile_) * derivative, -shape_,
-             1 / (kShapeSpread * kShapeSpread), stretch());
+    shape_ += step(normal_sums(plus_ + growth[0] * frequencies_.squared,
+                               cross_ + growth[1] * frequencies_.squared, derivative, weight_,
+                               even_ - weight_ * profile_),
+                   -shape_, 1 / (kShapeSpread * kShapeSpread), stretch());
   }
 
   const Likelihood& likelihood_;

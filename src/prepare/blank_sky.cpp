@@ -1,5 +1,6 @@
 #include "prepare/blank_sky.hpp"
 
+#include "core/vectorised.hpp"
 #include "math/statistics.hpp"
 
 namespace skysharp::prepare {
@@ -31,13 +32,30 @@ std::pair<float, Mask> clip(const Image& means, float level, float limit, bool a
   return {level, std::move(blank)};
 }
 
+SKYSHARP_VECTORISED void average_blocks(const float* pixels, Index stride, float* means,
+                                        Index count) {
+#pragma omp simd
+  for (Index block = 0; block < count; ++block) {
+    float sum = 0;
+#pragma GCC unroll 16
+    for (Index i = 0; i < kBlock * kBlock; ++i)
+      sum += pixels[i / kBlock * stride + block * kBlock + i % kBlock];
+    means[block] = sum / (kBlock * kBlock);
+  }
+}
+
 }  // namespace
 
 Image block_means(const ImageView& pixels) {
   Image means(pixels.rows() / kBlock, pixels.cols() / kBlock);
+  for (Index row = 0; row < means.rows(); ++row)
+    average_blocks(pixels.row(row * kBlock).data(), pixels.outerStride(), means.row(row).data(),
+                   means.cols());
+  if (all_finite(means)) return means;
   for (Index row = 0; row < means.rows(); ++row) {
     for (Index col = 0; col < means.cols(); ++col) {
-      means(row, col) = finite_mean(pixels.block<kBlock, kBlock>(row * kBlock, col * kBlock));
+      if (!std::isfinite(means(row, col)))
+        means(row, col) = finite_mean(pixels.block<kBlock, kBlock>(row * kBlock, col * kBlock));
     }
   }
   return means;
@@ -56,10 +74,11 @@ float blank_level(const Image& means) {
 
 BlankSky find_blank_sky(const ImageView& pixels) {
   Image means = block_means(pixels);
-  for (Index i = 0; i < means.size(); ++i) {  // Constant blocks are padding, not sky.
-    const Block block =
-        pixels.block<kBlock, kBlock>(i / means.cols() * kBlock, i % means.cols() * kBlock);
-    if (block(0) == block(5) && (block == block(0)).all()) means(i) = kMissing;
+  for (Index row = 0; row < means.rows(); ++row) {
+    for (Index col = 0; col < means.cols(); ++col) {  // Constant blocks are padding, not sky.
+      const auto block = pixels.block<kBlock, kBlock>(row * kBlock, col * kBlock);
+      if (block(0, 0) == block(1, 1) && (block == block(0, 0)).all()) means(row, col) = kMissing;
+    }
   }
   const auto [level, blank] = clip(means, math::quantile(means, 0.3),
                                    kBlankSigmas * block_scatter(means), /*about_level=*/false);
@@ -68,6 +87,7 @@ BlankSky find_blank_sky(const ImageView& pixels) {
       kLeastBlankShare * static_cast<double>(means.isFinite().count()))
     return {};
 
+  sky.blocks.reserve(means.size());
   Mask clear = Mask::Constant(means.rows() + 2, means.cols() + 2, true);
   crop(clear, {1, 1, means.rows(), means.cols()}) = blank;
   for (Index row = 0; row < means.rows(); ++row) {

@@ -1,7 +1,5 @@
 #include "prepare/conditions.hpp"
 
-#include "math/inpainting.hpp"
-#include "math/separable.hpp"
 #include "math/statistics.hpp"
 #include "sky/psf.hpp"
 
@@ -29,28 +27,16 @@ bool set_psf(Cutout& cutout, PsfImage psf) {
   return usable;
 }
 
-bool set_noise(Cutout& cutout, Noise noise) {
+bool set_noise(Cutout& cutout, Noise noise, double gain) {
   constexpr float kDynamicRange = 1e5F;
   const Image& pixels = cutout.stamp.pixels;
   const float floor = largest_magnitude(pixels) / kDynamicRange;
   const bool flat = !(noise.sigma > 4 * floor) && !((pixels - pixels(0)).abs() > 0).any();
   if (!(noise.sigma > floor)) noise = {floor};
+  if (gain > 0) noise.shot = static_cast<float>(1 / (gain * cutout.unit));
   cutout.stamp.noise = std::move(noise);
   if (flat) cutout.flags |= bit(Flag::no_noise);
   return !flat;
-}
-
-void add_shot_noise(Cutout& cutout, const Image& pixels, double gain) {
-  if (gain == 0) return;
-  Stamp& stamp = cutout.stamp;
-  if (stamp.variance.size() == 0) stamp.variance = Image::Ones(pixels.rows(), pixels.cols());
-  // Smoothed, since a weight that follows its own pixel's noise biases the result.
-  Image light = pixels;
-  math::bridge_gaps(light);
-  // A gain holds for sums of many pixels, also after they were resampled.
-  const double electrons = gain * cutout.unit * std::pow(stamp.noise.large_scale_sigma(), 2);
-  stamp.variance +=
-      math::Separable{{0.5F, 0.25F}}.apply(light).max(0.F) * static_cast<float>(1 / electrons);
 }
 
 float subtract_pedestal(Image& pixels, const NoiseEstimate& estimate) {

@@ -12,10 +12,7 @@ bool set_psf(Cutout& cutout, PsfImage psf);
 
 /// Keeps the noise above what a float can resolve under the brightest pixel, which matters for
 /// noise-free simulations. Sets the flag and returns false if there is neither noise nor light.
-bool set_noise(Cutout& cutout, Noise noise);
-
-/// Adds to the stamp's variance the shot noise of these pixels, if the gain is known.
-void add_shot_noise(Cutout& cutout, const Image& pixels, double gain);
+bool set_noise(Cutout& cutout, Noise noise, double gain);
 
 /// Returns the level that it took off. A stamp is too small to refine a sky that was subtracted
 /// already, since its galaxy's wings would go with it. So the level must plainly be a pedestal.

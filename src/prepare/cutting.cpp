@@ -24,8 +24,7 @@ Cutout take_whole(const Observation& given, const Source& source, bool estimate_
   if (estimate_sky) cutout.sky = subtract_pedestal(pixels, estimate) * cutout.unit;
   Stamp& stamp = cutout.stamp;
   stamp.pixels = std::move(pixels);
-  if (!set_noise(cutout, std::move(estimate.noise))) return cutout;
-  add_shot_noise(cutout, stamp.pixels, given.gain);
+  if (!set_noise(cutout, std::move(estimate.noise), given.gain)) return cutout;
   cutout.window =
       window_around(find_light(stamp.pixels, stamp.noise), kStampMargin, Box::of(stamp.pixels));
   note_missing(cutout, crop(stamp.pixels, cutout.window & Box::of(stamp.pixels)));

@@ -89,7 +89,7 @@ Cutout extract(const Observation& tile, const Source& source,
     return {.flags = bit(Flag::no_data) | (is_saturated(core) ? bit(Flag::saturated) : 0)};
   }
   cutout.stamp.pixels = crop(tile.pixels, core);
-  if (!set_noise(cutout, local_noise(tile, row, col))) return cutout;
+  if (!set_noise(cutout, local_noise(tile, row, col), tile.gain)) return cutout;
   const Noise& noise = cutout.stamp.noise;
 
   // Look at a larger region until it holds the object, and the neighbours whose far sides tell
@@ -123,7 +123,6 @@ Cutout extract(const Observation& tile, const Source& source,
   Stamp& stamp = cutout.stamp;
   stamp.pixels = std::move(isolated.pixels);
   stamp.variance = variance_in(tile, window.placed_in(region), noise.sigma);
-  add_shot_noise(cutout, cut(tile.pixels, window.placed_in(region), kMissing), tile.gain);
   if (stamp.variance.size() > 0 && isolated.share.size() > 0)
     stamp.variance = 1 + isolated.share.square() * (stamp.variance - 1);
   cutout.neighbour_light = isolated.neighbour_light;

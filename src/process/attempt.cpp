@@ -11,10 +11,11 @@ constexpr float kMostNegative = 0.25F;
 constexpr float kStrongestMode = 1.5F;
 constexpr std::array kCautions{0.003F, 0.01F, 0.03F};
 
-math::Solution checked(math::Solution solution, const Box& window) {
+math::Solution checked(math::Solution solution, const Box& window, const Image& support) {
   if (solution.pixels.rows() != window.rows || solution.pixels.cols() != window.cols)
     throw std::logic_error("its result does not have the window's size");
   if (!all_finite(solution.pixels)) throw std::runtime_error("its result is not finite");
+  if (support.size() > 0) solution.pixels *= support;
   return solution;
 }
 
@@ -36,18 +37,19 @@ float strain_of(const Likelihood& likelihood, const Image& restored, const Fit& 
 
 }  // namespace
 
-Attempt::Attempt(const methods::Restorer& restorer, std::unique_ptr<const Likelihood> data)
+Attempt::Attempt(const methods::Restorer& restorer, std::unique_ptr<const Likelihood> data,
+                 const Image& support)
     : likelihood(std::move(data)),
-      solution(checked(restorer(*likelihood), likelihood->window())),
+      solution(checked(restorer(*likelihood), likelihood->window(), support)),
       fit(likelihood->fit(solution.pixels)),
       strain(strain_of(*likelihood, solution.pixels, fit)) {}
 
-Attempt made_sound(Attempt attempt, const methods::Restorer& restorer) {
+Attempt made_sound(Attempt attempt, const methods::Restorer& restorer, const Image& support) {
   const Stamp& stamp = attempt.likelihood->stamp();
   const Box window = attempt.likelihood->window();
   for (const float caution : kCautions) {
     if (attempt.strain <= 1) break;
-    Attempt again(restorer, std::make_unique<Likelihood>(stamp, window, caution));
+    Attempt again(restorer, std::make_unique<Likelihood>(stamp, window, caution), support);
     if (again.strain < attempt.strain) attempt = std::move(again);
   }
   return attempt;

@@ -6,7 +6,9 @@ namespace skysharp::process {
 
 /// One run of a method on a window.
 struct Attempt {
-  Attempt(const methods::Restorer& restorer, std::unique_ptr<const Likelihood> data);
+  /// The result is multiplied by `support`, unless that is empty.
+  Attempt(const methods::Restorer& restorer, std::unique_ptr<const Likelihood> data,
+          const Image& support);
 
   std::unique_ptr<const Likelihood> likelihood;
   math::Solution solution;
@@ -18,6 +20,6 @@ struct Attempt {
 
 /// The last defence against invented structure. An attempt with too much strain is made again, with
 /// more and more caution. Returns the first that is sound, or else the least strained.
-Attempt made_sound(Attempt attempt, const methods::Restorer& restorer);
+Attempt made_sound(Attempt attempt, const methods::Restorer& restorer, const Image& support);
 
 }  // namespace skysharp::process

@@ -134,12 +134,12 @@ Flags Processor::restore(const Source& source, const Eigen::Matrix2d& jacobian,
                          : cutout.window;
   auto data = std::make_unique<const Likelihood>(cutout.stamp, window);
   clock.book(Stage::transform);
-  auto [held, solution, fit, strain] = made_sound({restorer_, std::move(data)}, restorer_);
+  auto [held, solution, fit, strain] =
+      made_sound({restorer_, std::move(data), cutout.support}, restorer_, cutout.support);
   clock.book(Stage::restore);
 
   const Likelihood& likelihood = *held;
-  Image& restored = solution.pixels;
-  if (!cutout.ready_cut) fit = likelihood.fit(restored *= cutout.support);
+  const Image& restored = solution.pixels;
   const Box kept = window & observed;
   Image pixels = crop(restored, kept.within(window));
   const float sum = pixels.sum();

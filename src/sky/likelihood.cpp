@@ -62,8 +62,7 @@ Likelihood::Likelihood(const Stamp& stamp, const Box& window, float caution)
 
 void Likelihood::set_data(const Image& pixels) {
   data_ = math::fft(pixels);
-  noise_ =
-      NoiseModel({pixels, data_, weights_, psf_power_, colour_, !stamp_.noise.white()}, caution_);
+  noise_ = NoiseModel({pixels, data_, weights_, psf_power_, colour_, stamp_.noise}, caution_);
   data_ *= 1 / std::sqrt(noise_.level);
   precision_ = noise_.level / noise_.power;
   misfit_ = {psf_.conjugate() * data_ * precision_, psf_power_ * precision_};

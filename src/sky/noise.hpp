@@ -7,7 +7,7 @@
 
 namespace skysharp {
 
-/// Stationary Gaussian noise.
+/// The noise of blank sky, which is stationary and Gaussian, and what light is known to add to it.
 struct Noise {
   /// A floor on the whitener's transfer function, whose small values are poorly measured.
   static constexpr float kWeakestWhitening = 0.1F;
@@ -15,6 +15,8 @@ struct Noise {
   float sigma = 0;  ///< of one pixel
   /// The kernel that turns noise / sigma into white noise of unit variance. Empty if it is white.
   Image whitener{};
+  /// The variance that a unit of light adds to a sum over many pixels, as far as a gain tells it.
+  float shot = 0;
 
   [[nodiscard]] bool white() const { return whitener.size() == 0; }
   /// The power spectrum of noise / sigma, for an image of that size.

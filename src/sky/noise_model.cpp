@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/size_cache.hpp"
+#include "core/vectorised.hpp"
 #include "sky/target.hpp"
 
 namespace skysharp {
@@ -31,10 +32,16 @@ class Rings {
       : frequencies_(math::frequencies(rows, cols)),
         radius_(frequencies_->squared.sqrt() * kRingsPerCycle),
         nearest_(radius_.round().cast<int>()),
-        modes(sums(Image::Ones(radius_.rows(), radius_.cols()))) {}
+        modes_(sums(radius_, radius_, radius_).row(3)) {}
 
-  [[nodiscard]] RingValues means(const Image& values) const {
-    return sums(values) / modes.max(1.F);
+  [[nodiscard]] const RingValues& modes() const { return modes_; }
+
+  /// Of three images at once, since adding them up is all that takes time.
+  [[nodiscard]] std::array<RingValues, 3> means(const Image& a, const Image& b,
+                                                const Image& c) const {
+    const Sums total = sums(a, b, c);
+    const auto mean = [&](int of) -> RingValues { return total.row(of) / total.row(3).max(1.F); };
+    return {mean(0), mean(1), mean(2)};
   }
 
   /// For each mode, linear between the rings.
@@ -47,19 +54,20 @@ class Rings {
   }
 
  private:
-  [[nodiscard]] RingValues sums(const Image& values) const {
-    RingValues total = RingValues::Zero();
-    for (Index i = 0; i < values.size(); ++i)
-      total[nearest_(i)] += values(i) * frequencies_->multiplicity(i);
+  using Sums = Eigen::Array<float, 4, kRings>;
+
+  /// The last row counts the modes.
+  [[nodiscard]] Sums sums(const Image& a, const Image& b, const Image& c) const {
+    Sums total = Sums::Zero();
+    for (Index i = 0; i < a.size(); ++i)
+      total.col(nearest_(i)) += Eigen::Array4f(a(i), b(i), c(i), 1) * frequencies_->multiplicity(i);
     return total;
   }
 
   std::shared_ptr<const math::Frequencies> frequencies_;
   Image radius_;
   Pixels<int> nearest_;
-
- public:
-  RingValues modes;
+  RingValues modes_;
 };
 
 /// The sky's power falls with frequency, apart from fringes. So what the data show of it in one
@@ -86,21 +94,33 @@ RingValues carried_inwards(RingValues excess) {
   return excess;
 }
 
-/// Fits declared + shot x light to the squares, of which a share `independent` are. They are
-/// clipped at three sigma, so that a cosmic ray is not taken for shot noise.
+/// The slope and the curvature of the squares' log-likelihood, by `shot`. They are clipped at three
+/// sigma, so that a cosmic ray is not taken for shot noise.
+SKYSHARP_VECTORISED std::pair<float, float> shot_noise_slopes(const Image& squares,
+                                                              const Weights& weights,
+                                                              const Image& light, float shot) {
+  constexpr float kClip = 9;
+  float pull = 0;
+  float information = 1e-6F;
+#pragma omp simd reduction(+ : pull, information)
+  for (Index i = 0; i < squares.size(); ++i) {
+    const float lit = larger(light(i), 0) * weights.firm(i);
+    const float precision = 1 / (weights.variance(i) + shot * lit);
+    pull += lit * precision * (smaller(squares(i) * precision, kClip) - 1);
+    information += lit * precision * lit * precision;
+  }
+  return {pull, information};
+}
+
+/// Fits declared + shot x light to the squares, of which a share `independent` are.
 float fit_shot_noise(const Image& squares, const Weights& weights, const Image& light,
                      float independent) {
-  constexpr float kClip = 9;
   constexpr float kLeastSignificance = 1.5F;
   constexpr int kSteps = 5;
-  const Image lit = light.max(0.F) * weights.firm;
   float shot = 0;
   float significance = 0;
   for (int step = 0; step < kSteps; ++step) {
-    const Image precision = (weights.variance + shot * lit).inverse();
-    const Image slope = lit * precision;
-    const float pull = (slope * ((squares * precision).min(kClip) - 1)).sum();
-    const float information = slope.square().sum() + 1e-6F;
+    const auto [pull, information] = shot_noise_slopes(squares, weights, light, shot);
     if (step == 0) significance = pull * std::sqrt(independent / (2 * information));
     if (!(significance > kLeastSignificance)) return 0;
     shot = std::clamp(shot + pull / information, 0.F, kMostShotNoise);
@@ -128,7 +148,8 @@ Image copied_share(const Image& colour) {
 }  // namespace
 
 NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
-  const auto& [pixels, spectrum, weights, psf_power, colour, resampled] = evidence;
+  const auto& [pixels, spectrum, weights, psf_power, colour, sky] = evidence;
+  const bool resampled = !sky.white();
   const Rings& rings = *for_size<Rings>(pixels.rows(), pixels.cols());
   const Image& multiplicity = math::frequencies(pixels.rows(), pixels.cols())->multiplicity;
   const auto mean = [&](const auto& values) {
@@ -137,11 +158,11 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   const Image data_power = spectrum.abs2() * (1 / weights.observed);
   const float declared = weights.remaining.sum() / weights.observed;
 
-  const RingValues noise = declared * rings.means(colour);
-  const RingValues scatter = noise * (2 / rings.modes.max(1.F)).sqrt();
-  const RingValues above = rings.means(data_power) - noise;
-  const RingValues passed = rings.means(psf_power);
-  const RingValues bound = sky_power_bound(above.max(0.F) + 2 * scatter, passed, rings.modes);
+  const auto [of_colour, of_data, passed] = rings.means(colour, data_power, psf_power);
+  const RingValues noise = declared * of_colour;
+  const RingValues scatter = noise * (2 / rings.modes().max(1.F)).sqrt();
+  const RingValues above = of_data - noise;
+  const RingValues bound = sky_power_bound(above.max(0.F) + 2 * scatter, passed, rings.modes());
   const RingValues excess = carried_inwards((above - 3 * scatter - bound * passed).max(0.F));
   power = declared * colour;
   if (excess[0] > 0) power += rings.spread(excess);
@@ -151,7 +172,9 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   stray = math::inverse_fft(spectrum, quiet);
   light = pixels - stray;
   const float quiet_share = std::max(mean(quiet.square() * colour), 1e-6F);
-  shot = fit_shot_noise(stray.square() * (1 / quiet_share), weights, light, mean(quiet.square()));
+  shot = sky.shot > 0 ? sky.shot * sky.sigma / std::pow(sky.large_scale_sigma(), 2.F)
+                      : fit_shot_noise(stray.square() * (1 / quiet_share), weights, light,
+                                       mean(quiet.square()));
   stray *= (quiet_share * variance(weights.variance, light)).rsqrt();
   if (shot > 0) {
     power = power.max((declared + shot * (light * weights.firm).max(0.F).sum() / weights.observed) *
@@ -168,7 +191,6 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   const float unexplained = mean(error) + (resampled ? level - declared * mean(colour) : 0);
   relative_error = std::clamp(std::sqrt(std::max(unexplained, 0.F) / (mean(signal) + 1)),
                               kLeastRelativeError, kMostRelativeError);
-  random_share = power / (power + error);
   power += error;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "math/fft.hpp"
+#include "sky/noise.hpp"
 #include "sky/weights.hpp"
 
 namespace skysharp {
@@ -8,13 +9,14 @@ namespace skysharp {
 /// All that a window holds besides the sky seen through its PSF:
 ///
 /// - the noise that was declared or measured on blank sky, with its weights and correlations;
-/// - shot noise beyond that, in proportion to the light;
+/// - shot noise beyond that, in proportion to the light: from the gain, or else as the data show
+/// it;
 /// - power that no sky could have sent through the PSF, which comes from resampling, from a PSF
 ///   that is too wide, or from a cosmic ray;
 /// - the error that every PSF has, and those of sampling and resampling, in proportion to the light
 /// in each mode.
 ///
-/// Variances are in units of the square of the stamp's sigma.
+/// Pixels are in units of the stamp's sigma.
 class NoiseModel {
  public:
   struct Evidence {
@@ -23,15 +25,15 @@ class NoiseModel {
     const Weights& weights;
     const Image& psf_power;  ///< |H|^2
     const Image& colour;     ///< the power spectrum of the blank sky's noise
-    bool resampled;
+    const Noise& noise;
   };
 
   NoiseModel() = default;
   /// `caution` adds white noise of that share of the brightest pixel.
   NoiseModel(const Evidence& evidence, float caution);
 
-  Image power;         ///< for each mode, as the variance of the white noise that has as much
-  Image random_share;  ///< of that power, which another exposure would not repeat
+  Image power;      ///< for each mode, as the variance of the white noise that has as much
+  Image error;      ///< the part of that which is in proportion to the light, and is not random
   float level = 1;  ///< the mean variance of a pixel, without the error in proportion to the light
   float shot = 0;   ///< the variance that a unit of light adds to its pixel
   /// The share of its light by which a pixel may differ from the best model.

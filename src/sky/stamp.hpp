@@ -13,7 +13,7 @@ struct Stamp {
   Image pixels;  ///< without the sky
   Image psf;     ///< of unit sum, with its origin at [rows / 2, cols / 2]
   Noise noise;
-  /// Of each pixel, over the square of the noise's sigma, as far as a map or a gain tells it. Empty
+  /// Of each pixel, over the square of the noise's sigma, as far as a map tells it. Empty
   /// if that is 1 everywhere.
   Image variance{};
 };

@@ -117,18 +117,12 @@ inline Image outer(const Eigen::ArrayXf& down, const Eigen::ArrayXf& across) {
 }
 
 /// False if any pixel is NaN or infinite. Unlike Eigen's allFinite, it is vectorised.
-inline bool all_finite(const ImageView& image) { return (image * 0.F).sum() == 0.F; }
+bool all_finite(const ImageView& image);
 
 /// Ignores NaN.
-inline float largest_magnitude(const Image& image) {
-  return std::fmax(image.abs().maxCoeff<Eigen::PropagateNumbers>(), 0.F);
-}
+float largest_magnitude(const Image& image);
 
 /// The row and the column of the brightest pixel.
-inline std::pair<Index, Index> peak_of(const ImageView& image) {
-  std::pair<Index, Index> peak;
-  image.maxCoeff(&peak.first, &peak.second);
-  return peak;
-}
+std::pair<Index, Index> peak_of(const ImageView& image);
 
 }  // namespace skysharp

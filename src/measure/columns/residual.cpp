@@ -60,6 +60,10 @@ Residual examine_residual(const Restoration& object) {
         correlation * correlation * square_sums(variance) + square_sums(error).square();
     strongest = std::max(strongest, strongest_of(square_sums(residual) * of_sums.rsqrt()));
   }
+  // A method may take a cosmic ray for a star, but nothing so sharp has passed the PSF.
+  const ImageView stray = object.on_result(object.likelihood.noise().stray);
+  strongest =
+      std::max(strongest, strongest_of(stray * (variance / (variance + error.square())).sqrt()));
   const float peak = std::sqrt(strongest);
   const float chi2 = deviates.square().sum() / observed;
   const float largest_chi2 = kVarianceError + 4 * correlation * std::sqrt(2 / observed);
