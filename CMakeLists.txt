@@ -1,6 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(skysharp VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Removes the telescope's blur from every galaxy in a survey")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "skysharp needs GCC 16, and found ${CMAKE_CXX_COMPILER_VERSION}: see docs/install.md")
+endif()
 
 option(SKYSHARP_TESTS "Build the tests" ON)
 
@@ -8,7 +12,7 @@ option(SKYSHARP_TESTS "Build the tests" ON)
 option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many; 0 is all of a layer")
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -19,12 +23,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fopenmp-simd
   -fno-semantic-interposition)
-# GCC 12 sees a use after free in Eigen's resize, where there is none.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-use-after-free>)
-# GCC 15 does not see that Eigen has set an array's values.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
-  add_compile_options(-Wno-maybe-uninitialized)
-endif()
+# GCC does not see that Eigen has set an array's values.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)

@@ -40,7 +40,7 @@ endif()
 offer_headers(core ${PROJECT_SOURCE_DIR}/include/skysharp/core skysharp/core)
 offer_headers(library ${PROJECT_SOURCE_DIR}/include/skysharp/pipeline skysharp/pipeline)
 target_include_directories(skysharp_core INTERFACE $<INSTALL_INTERFACE:include>)
-target_compile_features(skysharp_core INTERFACE cxx_std_20)
+target_compile_features(skysharp_core INTERFACE cxx_std_23)
 target_link_libraries(skysharp_core PUBLIC Eigen3::Eigen)
 target_compile_definitions(skysharp_core PUBLIC
   EIGEN_DONT_PARALLELIZE SKYSHARP_VERSION="${PROJECT_VERSION}")

@@ -184,7 +184,7 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   level = mean(power);
 
   const Image signal = data_power * (1 - quiet).square();
-  Image error =
+  error =
       signal * (psf_error(psf_power) + target_of(pixels.rows(), pixels.cols())->aliased.square());
   if (resampled) error += signal.max(most_signal * (1 / kFringes)) * copied_share(colour);
   // Where nothing was resampled, excess power is a fault in the data, which must show.

@@ -7,8 +7,8 @@ namespace skysharp::measure {
 Measurement conditions(Schema& schema) {
   const auto noise = schema.add<float>("noise", "image unit", "The sigma of one pixel's noise");
   const auto shot = schema.add<float>("shot_noise", "image unit",
-                                      "The variance that a unit of light was found to add, beyond "
-                                      "that of the weights and the gain");
+                                      "The variance that a unit of light adds to its pixel, beyond "
+                                      "what a weight map holds");
   const auto caution = schema.add<float>(
       "caution", "1",
       "The noise that a second try allowed for, as a share of the peak; otherwise 0");
