@@ -47,7 +47,7 @@ std::uint64_t file_checksum(const Path& file, std::vector<ByteRange> skipped) {
 }
 
 std::uint64_t signature(const Path& file) {
-  struct stat status {};
+  struct stat status{};
   if (stat(file.c_str(), &status) != 0) return 0;
   // Not the device, whose number differs from node to node.
   const std::array<std::int64_t, 6> facts{static_cast<std::int64_t>(status.st_ino),

@@ -25,7 +25,7 @@ void jump_out(int signal) {
 }  // namespace
 
 bool survives(const std::function<void()>& call) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = jump_out;
   for (const int signal : kFaults) sigaction(signal, &action, &earlier_handlers[signal]);
   sigjmp_buf here;

@@ -19,7 +19,7 @@
 namespace skysharp::io {
 
 std::uint64_t readable_size(const Path& file) {
-  struct stat status {};
+  struct stat status{};
   if (stat(file.c_str(), &status) != 0 || access(file.c_str(), R_OK) != 0)
     throw InputError(file, std::strerror(errno));
   if (!S_ISREG(status.st_mode)) throw InputError(file, "is not a regular file");

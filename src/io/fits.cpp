@@ -293,7 +293,7 @@ std::vector<std::string> FitsHdu::read_texts(std::size_t column) const {
   std::string cell(width + 1, '\0');
   char* start = cell.data();
   std::vector<std::string> texts(rows());
-  for (std::int64_t row = 1; std::string & text : texts) {
+  for (std::int64_t row = 1; std::string& text : texts) {
     read("read a column", fits_read_col_str, number, row++, 1, 1, nullptr, &start, nullptr);
     text = start;
   }

@@ -74,7 +74,7 @@ void FitsWriter::add_rows(std::int64_t rows, std::vector<Column> columns) {
   long step = 0;
   file_->call(fits_get_rowsize, file_->handle, &step);
   for (std::int64_t first = 0; first < rows; first += step) {
-    for (int number = 0; Column & column : columns) {
+    for (int number = 0; Column& column : columns) {
       std::visit(
           [&]<class Value>(std::vector<Value>& values) {
             const std::int64_t repeat = std::ssize(values) / rows;

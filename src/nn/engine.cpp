@@ -134,7 +134,7 @@ std::span<const float> Engine::forward(std::span<const float> input, Extent exte
   const SingleThreaded single_threaded;
   Workspace& workspace = state_->workspace;
   workspace.mode = mode;
-  for (std::size_t i = 0; Tensor & tensor : workspace.tensors) {
+  for (std::size_t i = 0; Tensor& tensor : workspace.tensors) {
     const int level = state_->architecture.tensors[i++].level;
     tensor.extent = {extent.images, extent.rows >> level, extent.cols >> level};
   }

@@ -47,18 +47,12 @@ void discard_padding(Image& pixels) {
   Runs runs;
   for (Index row = 0; row < pixels.rows(); ++row) {
     find_runs(
-        pixels.row(row),
-        [row](Index first, Index length) {
-          return Box{row, first, 1, length};
-        },
+        pixels.row(row), [row](Index first, Index length) { return Box{row, first, 1, length}; },
         runs);
   }
   for (Index col = 0; col < pixels.cols(); ++col) {
     find_runs(
-        pixels.col(col),
-        [col](Index first, Index length) {
-          return Box{first, col, length, 1};
-        },
+        pixels.col(col), [col](Index first, Index length) { return Box{first, col, length, 1}; },
         runs);
   }
   if (runs.noisy_ends < 0) return;

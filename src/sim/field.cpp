@@ -16,7 +16,7 @@ constexpr double kStarShare = 0.05;
 
 Field::Field(const Settings& settings) : settings_(settings) {
   std::array<Image, 4> corners;
-  for (std::int64_t i = 0; Image & corner : corners) {
+  for (std::int64_t i = 0; Image& corner : corners) {
     Random random(settings.seed, i++, Purpose::psf);
     const double fwhm = settings.fwhm * random.uniform(0.9, 1.1);
     corner = settings.space ? draw_space_psf(random, fwhm) : draw_ground_psf(random, fwhm);

@@ -66,7 +66,8 @@ TEST(Inpainting, RecoversASmoothSourceUnderAHole) {
   math::bridge_gaps(damaged);
   EXPECT_GT(relative_error(damaged, truth), 0.05);
   const Image none = Image::Zero(32, 32);
-  math::inpaint(damaged, {missing, none, none}, 1 / (1 + 1e4F * math::frequencies(32, 32)->gaussian(3)), 1e-4F);
+  math::inpaint(damaged, {missing, none, none},
+                1 / (1 + 1e4F * math::frequencies(32, 32)->gaussian(3)), 1e-4F);
   EXPECT_LT(relative_error(damaged, truth), 0.005);
 }
 
@@ -82,7 +83,8 @@ TEST(Inpainting, WeighsALoosePixelAgainstWhatTheOthersPredict) {
   };
   // The prediction's own weight is a diagonal element of the inverse covariance.
   const float of_prediction = math::inverse_fft(math::fft(mask), precision)(7, 9);
-  EXPECT_NEAR(moved(0.3F), (of_prediction * moved(0) + 0.3F * measured(7, 9)) / (of_prediction + 0.3F), 1e-3);
+  EXPECT_NEAR(moved(0.3F),
+              (of_prediction * moved(0) + 0.3F * measured(7, 9)) / (of_prediction + 0.3F), 1e-3);
   EXPECT_GT(std::abs(moved(0) - measured(7, 9)), 1);
 }
 

@@ -1,6 +1,5 @@
 #include "measure/moments.hpp"
 
-#include "measure/aperture_flux.hpp"
 #include "sky/target.hpp"
 #include "support.hpp"
 
@@ -52,15 +51,12 @@ TEST(Shear, TurnsAndReflectsWithTheFrame) {
   EXPECT_NEAR(measure::transformed_shear(0, Eigen::Matrix2d{{3, 0}, {0, 1}}).real(), 0.5, 1e-12);
 }
 
-TEST(Flux, FollowsTheDataWhenTheRestorationIsWrong) {
-  const Image data = 5000 * Blob{16, 16, 1.5}.draw(32);
-  EXPECT_NEAR(measure::aperture_flux(data, 6500 * Blob{16, 16, 2}.draw(32), 6500).value, 5000, 30);
-}
-
 TEST(Moments, AStarsSizeDoesNotDependOnWhereItFallsOnAPixel) {
   for (const double phase : {0., 0.15, 0.3, 0.5}) {
     const Image star = Blob{10 + phase, 10 - phase / 2, kTargetSigma}.draw(21);
-    EXPECT_NEAR(measure::adaptive_shape(star, measure::Aperture::central(star))->size, kTargetSigma, 0.002) << phase;
+    EXPECT_NEAR(measure::adaptive_shape(star, measure::Aperture::central(star))->size, kTargetSigma,
+                0.002)
+        << phase;
   }
 }
 

@@ -114,13 +114,15 @@ TEST_P(Contract, ABrightGalaxyOnEnlargedPixelsGetsNoStripes) {
   // The exposure's pixels are three times as wide, and the PSF is their mean effect.
   const auto enlarged = [](const Image& pixels, Index size, double first) -> Image {
     const Eigen::MatrixXf linear = math::interpolation_matrix(
-        size, first, 1. / 3, pixels.rows(), [](double offset) { return std::max(1 - std::abs(offset), 0.); });
+        size, first, 1. / 3, pixels.rows(),
+        [](double offset) { return std::max(1 - std::abs(offset), 0.); });
     return (linear * pixels.matrix() * linear.transpose()).array() / 9;
   };
   const Blob galaxy{48.6, 47.2, 3.5, 2.5, 0.5};
   const Blob seen = galaxy.blurred(2);
   const Image exposure =
-      3e4F * Blob{seen.row / 3, seen.col / 3, seen.major / 3, seen.minor / 3, seen.angle}.draw(33) + noise(33, 33);
+      3e4F * Blob{seen.row / 3, seen.col / 3, seen.major / 3, seen.minor / 3, seen.angle}.draw(33) +
+      noise(33, 33);
   const Eigen::ArrayXf triangle = (3 - axis(5, -2).abs()) / 9;
   const Image psf = math::inverse_fft(math::fft(Blob{16, 16, 2}.draw(32)) *
                                       math::transfer_function(outer(triangle, triangle), 32, 32));

@@ -82,8 +82,8 @@ TEST(Sharpnet, BrightStarsKeepTheirFluxAndDoNotRing) {
 
 TEST(Sharpnet, AStarStaysAPointUnderAPsfThatIsALittleTooWide) {
   const Blob star{24.3, 23.6, 1.6};
-  const Image result =
-      restored("sharpnet", {1e4F * star.draw(48) + noise(48, 48), Blob{12, 12, 1.65}.draw(25), {1}});
+  const Image result = restored(
+      "sharpnet", {1e4F * star.draw(48) + noise(48, 48), Blob{12, 12, 1.65}.draw(25), {1}});
   EXPECT_LT(relative_error(result, 1e4F * Blob{star.row, star.col, kTargetSigma}.draw(48)), 0.1);
   EXPECT_GT(result.min(0.F).sum(), -200);
 }
@@ -94,8 +94,10 @@ TEST(Sharpnet, AGaussianKeepsItsSize) {
     const Image light = galaxy.blurred(1.5).draw(40);
     double size = 0;
     for (int i = 0; i < 20; ++i) {
-      const Image result = restored("sharpnet", {100 / light.matrix().norm() * light + noise(40, 40, i),
-                                                 Blob{12, 12, 1.5}.draw(25), {1}});
+      const Image result =
+          restored("sharpnet", {100 / light.matrix().norm() * light + noise(40, 40, i),
+                                Blob{12, 12, 1.5}.draw(25),
+                                {1}});
       size += measure::adaptive_shape(result, measure::Aperture::central(result))->size / 20;
     }
     EXPECT_NEAR(size / std::hypot(sigma, kTargetSigma), 1, 0.02) << sigma;

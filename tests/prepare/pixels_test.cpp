@@ -50,7 +50,8 @@ TEST(NoiseMap, IsEmptyForEvenNoiseAndFollowsAStepInDepth) {
   EXPECT_EQ(prepare::measure_relative_sigma(Image(objects + noise(320, 320))).size(), 0);
   Image sigma = Image::Ones(320, 320);
   sigma.rightCols(96) = 2;
-  const Image ratio = prepare::measure_relative_sigma(Image(objects + sigma * noise(320, 320))) / sigma;
+  const Image ratio =
+      prepare::measure_relative_sigma(Image(objects + sigma * noise(320, 320))) / sigma;
   EXPECT_NEAR(ratio.leftCols(200).mean(), 1, 0.03);
   EXPECT_NEAR(ratio.rightCols(72).mean(), 1, 0.03);
   EXPECT_LT((ratio.leftCols(200) - 1).abs().maxCoeff(), 0.1);
@@ -59,13 +60,15 @@ TEST(NoiseMap, IsEmptyForEvenNoiseAndFollowsAStepInDepth) {
 #ifdef SKYSHARP_HAS_SEP
 TEST(Detection, FindsNoMoreInCorrelatedNoiseThanInWhite) {
   const Image kernel = Blob{4, 4, 1.2}.draw(9);
-  Observation tile{{0, 0, 400, 400},
-                   math::inverse_fft(math::fft(noise(400, 400)) * math::transfer_function(kernel, 400, 400)) +
-                       150 * Blob{200, 100, 2.5}.draw(400)};
+  Observation tile{
+      {0, 0, 400, 400},
+      math::inverse_fft(math::fft(noise(400, 400)) * math::transfer_function(kernel, 400, 400)) +
+          150 * Blob{200, 100, 2.5}.draw(400)};
   prepare::prepare_tile(tile, {}, 64);
   const Positions found = prepare::detect(tile, 1.5, "tile");
   EXPECT_LE(found.size(), 2);
-  EXPECT_TRUE(std::ranges::any_of(found, [](const auto& at) { return (at - Eigen::Vector2d(101, 201)).norm() < 1; }));
+  EXPECT_TRUE(std::ranges::any_of(
+      found, [](const auto& at) { return (at - Eigen::Vector2d(101, 201)).norm() < 1; }));
 }
 #endif
 

@@ -12,7 +12,7 @@ namespace {
 class FragilePsf final : public Psf {
  public:
   [[nodiscard]] PsfImage at(const Eigen::Vector2d& pixel,
-                         std::span<const double> /*attributes*/) const override {
+                            std::span<const double> /*attributes*/) const override {
     if (pixel.x() > 100) throw std::runtime_error("no PSF there");
     return {Blob{12, 12, 1.5}.draw(25)};
   }
@@ -46,6 +46,22 @@ TEST(Processor, RestoresAScenesSourcesAndFlagsTheOneThatFails) {
   EXPECT_NEAR(result.rows[1][schema.key<float>("sky_g1")], -0.2, 0.03);
 }
 
+TEST(Processor, FluxFollowsTheDataWhenTheRestorationIsWrong) {
+  const methods::Method too_bright{
+      .name = "too_bright",
+      .make_restorer = [](const methods::Settings& /*settings*/) -> methods::Restorer {
+        return [](const Likelihood& data) {
+          return math::Solution{6500 / data.sigma() * Blob{16, 16, 1.5}.draw(32)};
+        };
+      }};
+  const process::Settings settings{.method = &too_bright};
+  process::Processor processor(settings);
+  process::Processor::Result result = processor.process(process::stamp_scene(
+      5000 * Blob{16, 16, 1.5}.draw(32) + 0.1F * noise(32, 32), Blob{8, 8, 1.4}.draw(17)));
+  EXPECT_NEAR(result.rows[0][processor.schema().key<float>("flux")], 5000, 30);
+  EXPECT_NEAR(result.rows[0][processor.schema().key<float>("restored_flux")], 6500, 1);
+}
+
 /// Tikhonov's filter, with stripes across the object unless the likelihood has that much caution.
 template <int kPerMille>
 methods::Method striping() {
@@ -54,7 +70,8 @@ methods::Method striping() {
             return [](const Likelihood& data) {
               Image result = data.apply(data.filter(Penalty::smooth, data.cautious_lambda()));
               // Too shallow to make any pixel negative, and too fine for any sky.
-              if (data.caution() < 0.00099 * kPerMille) result(Eigen::all, Eigen::seq(0, Eigen::last, 2)) *= 0.1F;
+              if (data.caution() < 0.00099 * kPerMille)
+                result(Eigen::all, Eigen::seq(0, Eigen::last, 2)) *= 0.1F;
               return math::Solution{result};
             };
           }};
@@ -64,7 +81,9 @@ TEST(Processor, RedoesAResultThatNoSkyCouldGiveAndFlagsItIfThatFails) {
   const Blob galaxy{24, 24, 3};
   const Scene scene = process::stamp_scene(1e4F * galaxy.blurred(1.5).draw(48) + noise(48, 48),
                                            Blob{12, 12, 1.5}.draw(25));
-  for (const auto& [needed, method] : {std::pair(0.F, striping<0>()), std::pair(0.01F, striping<10>()), std::pair(1.F, striping<1000>())}) {
+  for (const auto& [needed, method] :
+       {std::pair(0.F, striping<0>()), std::pair(0.01F, striping<10>()),
+        std::pair(1.F, striping<1000>())}) {
     const process::Settings settings{.method = &method, .stamp_size = {0, 0, 48, 48}};
     process::Processor processor(settings);
     process::Processor::Result result = processor.process(scene);

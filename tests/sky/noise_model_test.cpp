@@ -7,14 +7,15 @@ namespace {
 const Blob kGalaxy{24.3, 23.6, 3, 2, 0.5};
 
 Stamp clean_stamp(float flux, int seed = 1) {
-  return {flux * kGalaxy.blurred(1.6).draw(48) + noise(48, 48, seed), Blob{12, 12, 1.6}.draw(25), {1}};
+  return {
+      flux * kGalaxy.blurred(1.6).draw(48) + noise(48, 48, seed), Blob{12, 12, 1.6}.draw(25), {1}};
 }
 
 float error_of_filter(const Stamp& stamp, float flux) {
   const Likelihood likelihood(stamp, Box::of(stamp.pixels));
-  return relative_error(
-      likelihood.sigma() * likelihood.apply(likelihood.filter(Penalty::smooth, likelihood.cautious_lambda())),
-      flux * kGalaxy.blurred(kTargetSigma).draw(48));
+  return relative_error(likelihood.sigma() * likelihood.apply(likelihood.filter(
+                                                 Penalty::smooth, likelihood.cautious_lambda())),
+                        flux * kGalaxy.blurred(kTargetSigma).draw(48));
 }
 
 TEST(NoiseModel, FindsNothingMoreInCleanData) {

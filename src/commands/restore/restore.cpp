@@ -34,11 +34,11 @@ Options RestoreSettings::options() {
       Option{"output", &output, "The FITS file to write, or an existing folder"}.operational(),
   };
   std::ranges::move(method.options(), std::back_inserter(all));
-  all.push_back(Option{
-      "snapshots",
-      &snapshots,
-      "Keep the object after every so many iterations; 0 keeps none",
-      {0, 1e6}}.operational());
+  all.push_back(Option{"snapshots",
+                       &snapshots,
+                       "Keep the object after every so many iterations; 0 keeps none",
+                       {0, 1e6}}
+                    .operational());
   all.push_back(threads_option(threads));
   all.push_back(time_limit_option(time_limit));
   all.push_back(overwrite_option(overwrite));

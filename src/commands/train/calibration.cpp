@@ -63,9 +63,8 @@ Trial summarise(std::vector<std::pair<double, measure::LinearError>> draws) {
   const float limit = 4 * math::robust_sigma(offsets);
   const Image kept = offsets.min(limit).max(-limit);
   const auto middle = draws.begin() + std::ssize(draws) / 2;
-  std::ranges::nth_element(draws, middle, {}, [](const auto& draw) {
-    return draw.second.under({1, 1, 1});
-  });
+  std::ranges::nth_element(draws, middle, {},
+                           [](const auto& draw) { return draw.second.under({1, 1, 1}); });
   return {std::sqrt((kept - kept.mean()).square().sum() / (count - 1)), middle->second};
 }
 

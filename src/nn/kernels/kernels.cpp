@@ -12,7 +12,8 @@
 // constructor into std::array's, which braces bypass; on x86 they would write zeros.
 #if defined(__aarch64__)
 #define SKYSHARP_UNSET \
-  {}
+  {                    \
+  }
 #else
 #define SKYSHARP_UNSET
 #endif

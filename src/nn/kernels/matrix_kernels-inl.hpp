@@ -34,9 +34,8 @@ HWY_INLINE Vector load_first(int count, const float* from) {
 /// Enough sums are held in registers to hide the latency of an FMA, even if there are few rows.
 inline constexpr int kMostGroups = kLanes == kGroup ? 4 : 1;
 template <int kGroups>
-inline constexpr int kRegisterRows = std::clamp((kLanes == kGroup ? 24 : 12) /
-                                                    (kGroups * kVectorsInGroup),
-                                                1, 8);
+inline constexpr int kRegisterRows =
+    std::clamp((kLanes == kGroup ? 24 : 12) / (kGroups * kVectorsInGroup), 1, 8);
 
 template <int kRows, int kGroups>
 HWY_INLINE void multiply_rows(const Product& product, int first) {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/random.hpp"
 #include "io/files.hpp"
 #include "math/statistics.hpp"
-#include "core/random.hpp"
 #include "skysharp/core/flags.hpp"
 #include "support.hpp"
 
@@ -38,7 +38,9 @@ class CountedField : public InFolder {
 
   static Results run_on(const Image& image, const std::string& options = "") {
     write_image("image.fits", image);
-    succeed("run --image image.fits --catalog catalog.csv --psf psf.fits --output out.h5 --overwrite " + options);
+    succeed(
+        "run --image image.fits --catalog catalog.csv --psf psf.fits --output out.h5 --overwrite " +
+        options);
     return Results("out.h5");
   }
 
@@ -48,15 +50,16 @@ class CountedField : public InFolder {
 
   static double untrusted_share(Results& results) {
     const std::vector flags = results.column<Flags>("flags");
-    return static_cast<double>(std::ranges::count_if(flags, [](Flags of_one) {
-             return (of_one & bit(Flag::untrusted)) != 0;
-           })) / static_cast<double>(flags.size());
+    return static_cast<double>(std::ranges::count_if(
+               flags, [](Flags of_one) { return (of_one & bit(Flag::untrusted)) != 0; })) /
+           static_cast<double>(flags.size());
   }
 
   /// The median error over the scatter of the identical galaxies.
   static float error_ratio(Results& results, const std::string& name) {
     const Image values = column(results, name);
-    return math::median(column(results, name + "_error")) / std::sqrt((values - values.mean()).square().mean());
+    return math::median(column(results, name + "_error")) /
+           std::sqrt((values - values.mean()).square().mean());
   }
 
   float flux_ = 0;
@@ -94,7 +97,8 @@ TEST_F(CountedField, CosmicRaysAreStillCaughtInShotNoise) {
 TEST_F(CountedField, ErrorsFollowTheLambdaThatWasUsed) {
   const Image image = counted(mean_counts(1000, 60));
   for (const char* multiplier : {"0.03", "1", "30"}) {
-    Results results = run_on(image, fmt::format("--method tikhonov --lambda-multiplier {}", multiplier));
+    Results results =
+        run_on(image, fmt::format("--method tikhonov --lambda-multiplier {}", multiplier));
     for (const char* name : {"size", "g1"})
       EXPECT_NEAR(error_ratio(results, name), 1, 0.3) << name << multiplier;
     EXPECT_LT(untrusted_share(results), 0.03) << multiplier;

@@ -100,7 +100,7 @@ void forget_vanished(Listing& listing, const EarlierWork& earlier, bool give_up)
   if (std::ranges::none_of(listing.sets, &FileSet::vanished)) return;
   const Succession succession(listing.sets, earlier);
   std::set<std::string> forgotten;
-  for (std::size_t i = 0; FileSet & set : listing.sets) {
+  for (std::size_t i = 0; FileSet& set : listing.sets) {
     const Predecessor& before = succession.predecessors[i++];
     set.vanished = set.vanished && (before.fields.empty() || (give_up && !before.has_results()));
     if (set.vanished) forgotten.insert(address(set.settings));

@@ -102,7 +102,7 @@ Fields expand_extensions(const FieldSettings& field) {
   const std::size_t count = parts_of(field.image, false).size();
   if (count == 0) throw InputError(field.image, "names no image");
   Fields ccds(count, field);
-  for (Path FieldSettings::*member :
+  for (Path FieldSettings::* member :
        {&FieldSettings::image, &FieldSettings::weight, &FieldSettings::mask,
         &FieldSettings::segmentation, &FieldSettings::background, &FieldSettings::catalog,
         &FieldSettings::psf}) {

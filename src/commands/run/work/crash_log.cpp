@@ -36,7 +36,7 @@ void record_crash(int signal) {
 
 CrashLog::CrashLog(const Path& file) {
   log_file = file;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = record_crash;
   for (const int signal : kCrashSignals) sigaction(signal, &action, &earlier_handlers[signal]);
 }
