@@ -1,10 +1,10 @@
-# Cross-compiles for 64-bit Arm with Debian's g++-aarch64-linux-gnu. CMAKE_SYSROOT must name a folder
+# Cross-compiles for 64-bit Arm with conda-forge's compiler. CMAKE_SYSROOT must name a folder
 # of Debian's arm64 libraries, such as the one that tools/test-arm makes.
 
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
-set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
+set(CMAKE_C_COMPILER aarch64-conda-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER aarch64-conda-linux-gnu-g++)
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT})
 # Notes on how GCC 9 passed arguments.
 set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)

@@ -105,7 +105,7 @@ void check_range(const Option& option, double value) {
 }
 
 void check_choice(const Option& option, const std::string& text) {
-  if (option.choices.empty() || std::ranges::count(option.choices, text) > 0) return;
+  if (option.choices.empty() || std::ranges::contains(option.choices, text)) return;
   throw InputError(fmt::format("{} must be one of {}, not '{}'", option.name,
                                fmt::join(option.choices, ", "), text));
 }

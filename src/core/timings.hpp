@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/stopwatch.hpp"
@@ -30,7 +31,7 @@ inline void add_by_rank(std::vector<Timings>& totals, const std::vector<Timings>
 class StageClock {
  public:
   /// Books the time since the last call.
-  void book(Stage stage) { timings[static_cast<std::size_t>(stage)] += watch_.lap(); }
+  void book(Stage stage) { timings[std::to_underlying(stage)] += watch_.lap(); }
 
   Timings timings{};
 

@@ -116,12 +116,12 @@ class Grid {
   using Complex = math::StripFft::Complex;
 
   template <class Action>
-  SKYSHARP_VECTORISED_TEMPLATE static void visit(const Action& action, Index first, Index count) {
+  SKYSHARP_VECTORISED static void visit(const Action& action, Index first, Index count) {
 #pragma omp simd
     for (Index i = first; i < first + count; ++i) action(i);
   }
   template <class Term>
-  SKYSHARP_VECTORISED_TEMPLATE static double add(const Term& term, Index top, Index cols) {
+  SKYSHARP_VECTORISED static double add(const Term& term, Index top, Index cols) {
     double total = 0;
     for (Index first = top * cols; first < (top + kStrip) * cols; first += cols) {
       float row = 0;

@@ -7,7 +7,7 @@ Image restore_multiscale(Problem& problem, const ResidualFilter& filter) {
   const Grid& grid = problem.grid;
   std::array<Stack, 2> halves;
   std::vector<Strand> strands;
-  if (std::ranges::count(Criteria(problem.settings).masks, Significance::correlation) > 0) {
+  if (std::ranges::contains(Criteria(problem.settings).masks, Significance::correlation)) {
     halves = problem.halves();
     for (const Stack& half : halves) strands.emplace_back(grid, half, problem.psf);
   } else {

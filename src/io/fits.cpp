@@ -70,7 +70,7 @@ std::vector<Location> FitsHdu::list(const Location& location, Kind kind) {
   for (const Hdu& found : find(*file, location.extension, kind)) {
     locations.push_back({location.file, std::to_string(found.number), location.plane});
   }
-  if (location.extension.find('*') != std::string::npos) file->require_whole();
+  if (location.extension.contains('*')) file->require_whole();
   return locations;
 }
 

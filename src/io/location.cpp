@@ -30,8 +30,8 @@ Location Location::parse(const Path& written) {
     if (open == std::string::npos) break;
     const std::string part = name.substr(open + 1, name.size() - open - 2);
     name.resize(open);
-    const bool section = part.find(':') != std::string::npos ||
-                         (part.find(',') != std::string::npos && trimmed(part).starts_with('*'));
+    const bool section =
+        part.contains(':') || (part.contains(',') && trimmed(part).starts_with('*'));
     if (section && !location.plane) location.plane = parse_plane(part);
     if (!location.extension.empty() || (section && !location.plane)) {
       throw InputError(

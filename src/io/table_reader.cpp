@@ -98,7 +98,7 @@ TableReader::Column TableReader::require(const std::vector<std::string>& candida
 
 std::unique_ptr<TableReader> open_table(const Location& location) {
   if (is_fits(location.file)) return std::make_unique<FitsTable>(location);
-  if (read_start(location.file, 4096).find('\0') != std::string::npos) {
+  if (read_start(location.file, 4096).contains('\0')) {
     throw InputError(location.file, "is neither a FITS table nor UTF-8 text");
   }
   return parse_text_table(read_all(location.file), location.text());

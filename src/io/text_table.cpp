@@ -161,7 +161,7 @@ class TextTable final : public TableReader {
   [[nodiscard]] std::vector<Line> split_lines() const {
     std::string_view rest = text_;
     if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
-    const char terminator = rest.find('\n') == std::string_view::npos ? '\r' : '\n';
+    const char terminator = rest.contains('\n') ? '\n' : '\r';
     std::vector<Line> lines;
     for (std::size_t number = 1; !rest.empty(); ++number) {
       const Line line{rest.substr(0, rest.find(terminator)), number};

@@ -113,7 +113,7 @@ bool matches_datasum(fitsfile* handle) {
 std::string header_fault(fitsfile* handle) {
   const FITSfile& image = *handle->Fptr;
   constexpr std::array kDepths{8, 16, 32, 64, -32, -64};
-  if (std::ranges::count(kDepths, image.zbitpix) == 0) return "its ZBITPIX is not a FITS type";
+  if (!std::ranges::contains(kDepths, image.zbitpix)) return "its ZBITPIX is not a FITS type";
   double tiles = 1;
   for (int axis = 0; axis < image.zndim; ++axis) {
     if (image.tilesize[axis] < 1 || image.znaxis[axis] < 1)

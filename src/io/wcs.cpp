@@ -27,7 +27,7 @@ bool defines_wcs(const std::string& card) {
                               "CROTA1",  "CD1_1",    "PC1_1",  "LONPOLE", "LATPOLE",
                               "RADESYS", "RADECSYS", "EQUINOX"};
   constexpr std::array kPrefixes{"PV1_", "A_", "B_", "AP_", "BP_", "WAT"};
-  return std::ranges::count(kWhole, pattern) > 0 ||
+  return std::ranges::contains(kWhole, pattern) ||
          std::ranges::any_of(kPrefixes,
                              [&](const char* prefix) { return pattern.starts_with(prefix); });
 }

@@ -48,7 +48,7 @@ Options Arguments::options() {
 void Arguments::check(const std::string& method) const {
   for_each_parameter([&](const auto& parameter) {
     if ((*this)[parameter] != parameter.usual &&
-        std::ranges::count(find_method(method).parameters, parameter.name, name_of) == 0)
+        !std::ranges::contains(find_method(method).parameters, parameter.name, name_of))
       throw InputError(method + " takes no --" + parameter.name);
   });
 }

@@ -56,7 +56,7 @@ std::string rectangle(double x, double y, double width, double height, std::stri
 std::string escaped(std::string_view text) {
   std::string safe;
   for (const char c : text) {
-    if (std::string_view("&<>\"'").find(c) != std::string_view::npos) {
+    if (std::string_view("&<>\"'").contains(c)) {
       safe += fmt::format("&#{};", static_cast<int>(c));
     } else {
       safe += c;

@@ -48,7 +48,7 @@ class Flood {
     std::vector<std::pair<Index, int>> seeds;
     for (const Point& centre : out_.centres) {
       Index pixel = climb(image_, pixel_at(image_, centre));
-      if (std::ranges::count(seeds, pixel, &std::pair<Index, int>::first) > 0)
+      if (std::ranges::contains(seeds, pixel, &std::pair<Index, int>::first))
         pixel = pixel_at(image_, centre);
       seeds.emplace_back(pixel, add_basin(pixel));
     }

@@ -15,7 +15,7 @@ namespace {
 std::vector<Model::Term> interpolate(const Positions& positions, const Eigen::Vector2d& at) {
   const auto distance = [&](std::size_t i) { return (positions[i] - at).squaredNorm(); };
   std::vector<std::size_t> nearest(positions.size());
-  std::iota(nearest.begin(), nearest.end(), 0);
+  std::ranges::iota(nearest, 0);
   const auto used = std::min<Index>(std::ssize(nearest), 12);
   std::ranges::partial_sort(nearest, nearest.begin() + used, {}, distance);
   nearest.resize(used);

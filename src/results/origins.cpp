@@ -29,7 +29,7 @@ std::vector<Path> Origins::files() const {
   std::vector<Path> all;
   for (std::int64_t index = 0;
        texts_.contains("settings") && index < std::ssize(texts_.at("settings")); ++index)
-    std::ranges::move(field(index).files(), std::back_inserter(all));
+    all.append_range(field(index).files());
   return all;
 }
 

@@ -41,7 +41,7 @@ std::vector<std::int64_t> read_ids(const io::TableReader& table, const std::stri
   std::optional<io::TableReader::Column> column;
   if (name != "none") column = name.empty() ? table.find(kIdNames) : table.require({name});
   if (!column) {
-    std::iota(ids.begin(), ids.end(), 0);
+    std::ranges::iota(ids, 0);
     return ids;
   }
   if (auto exact = table.integers(*column)) return std::move(*exact);
@@ -93,7 +93,7 @@ Catalog read_catalog(const FieldSettings& settings, const Names& psf_variables) 
 Catalog Catalog::of_detections(Positions positions) {
   Catalog catalog;
   catalog.ids.resize(positions.size());
-  std::iota(catalog.ids.begin(), catalog.ids.end(), 1);
+  std::ranges::iota(catalog.ids, 1);
   catalog.selected.resize(positions.size(), true);
   catalog.positions = std::move(positions);
   return catalog;

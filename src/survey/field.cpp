@@ -61,7 +61,7 @@ std::unique_ptr<Field> open_field(const FieldSettings& settings,
     constexpr std::array kForStamps{"stamps",       "noise-stamps", "meds", "psf",
                                     "psf-sampling", "sky",          "gain"};
     if (to_toml(option) != to_toml(unchanged[i++]) &&
-        std::ranges::count(kForStamps, option.name) == 0) {
+        !std::ranges::contains(kForStamps, option.name)) {
       throw InputError(settings.pixels(), "--" + option.name + " applies only to --image");
     }
   }

@@ -34,8 +34,7 @@ std::shared_ptr<const psf::Model> open_psf(const FieldSettings& settings, const 
 Positions detect_all(const FieldSettings& settings) {
   const Detector detector(settings);
   Positions all;
-  for (Index tile = 0; tile < detector.tiles(); ++tile)
-    std::ranges::copy(detector.detect(tile), std::back_inserter(all));
+  for (Index tile = 0; tile < detector.tiles(); ++tile) all.append_range(detector.detect(tile));
   return all;
 }
 
@@ -109,7 +108,7 @@ class ImageField final : public Field {
     }
     if (catalog_->index) return catalog_->index->rows_near(exposure_.box(), *exposure_.wcs());
     std::vector<std::int64_t> all(catalog_->rows());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return all;
   }
 

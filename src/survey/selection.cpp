@@ -39,7 +39,7 @@ void keep_passing(const io::TableReader& table, std::string_view condition,
                     condition));
   };
   const auto* comparison = std::ranges::find_if(kComparisons, [&](const Comparison& candidate) {
-    return condition.find(candidate.symbol) != std::string_view::npos;
+    return condition.contains(candidate.symbol);
   });
   if (comparison == kComparisons.end()) fail();
   const std::size_t at = condition.find(comparison->symbol);
@@ -71,7 +71,7 @@ void keep_passing(const io::TableReader& table, std::string_view condition,
 
 std::vector<std::int64_t> select_rows(const io::TableReader& table, std::string_view selection) {
   std::vector<std::int64_t> rows(table.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   if (trimmed(selection).empty()) return rows;
   for (std::size_t first = 0; first <= selection.size();) {
     const std::size_t end = std::min(selection.find("&&", first), selection.size());

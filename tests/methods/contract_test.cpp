@@ -148,7 +148,7 @@ TEST_P(Contract, DoesNotDependOnThreadsAndHardlyOnPrecision) {
   Results one = restore(stamps, psf_, "--threads 1 --precision f32");
   EXPECT_EQ(restore(stamps, psf_, "--threads 3 --precision f32").digest(), one.digest());
 
-  const methods::Method& method = methods::find_method(GetParam());
+  const methods::Method method = methods::find_method(GetParam());
   const float change =
       relative_error(restore(stamps, psf_, "--precision bf16").stamp(5), one.stamp(5));
   EXPECT_LT(change, 0.01);

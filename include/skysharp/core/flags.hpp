@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 
 namespace skysharp {
 
@@ -29,7 +30,7 @@ enum class Flag : std::uint8_t {
 
 using Flags = std::uint32_t;
 
-constexpr Flags bit(Flag flag) { return Flags{1} << static_cast<unsigned>(flag); }
+constexpr Flags bit(Flag flag) { return Flags{1} << std::to_underlying(flag); }
 
 /// The flags of an object that has no stamp and no measurements.
 inline constexpr Flags kNotRestored = bit(Flag::edge) - 1;
@@ -66,6 +67,6 @@ inline constexpr std::array kFlagMeanings{
     FlagMeaning{"not_converged", "an iterative method reached its limit of iterations"},
     FlagMeaning{"untrusted", "the data do not support the restoration"},
 };
-static_assert(kFlagMeanings.size() == static_cast<std::size_t>(Flag::untrusted) + 1);
+static_assert(kFlagMeanings.size() == std::to_underlying(Flag::untrusted) + 1);
 
 }  // namespace skysharp

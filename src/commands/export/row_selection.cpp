@@ -16,7 +16,7 @@ RowSelection::RowSelection(results::OutputFile& file, const ExportSettings& sett
   for (const std::string& name : settings.columns) {
     const results::ObjectTable::Description& column =
         table_.descriptions()[table_.require({name}).index];
-    if (std::ranges::count(columns_, column.name, &results::ObjectTable::Description::name) == 0)
+    if (!std::ranges::contains(columns_, column.name, &results::ObjectTable::Description::name))
       columns_.push_back(column);
   }
   if (columns_.empty()) columns_ = table_.descriptions();
@@ -49,7 +49,7 @@ RowSelection::Batch RowSelection::read(const Rows& rows) const {
   Batch batch;
   for (const results::ObjectTable::Description& column : columns_) {
     // FITS has no name for 1, or for such as "image unit".
-    const bool standard = column.unit != "1" && column.unit.find(' ') == std::string::npos;
+    const bool standard = column.unit != "1" && !column.unit.contains(' ');
     batch.push_back({column.name, {}, standard ? column.unit : "", column.meaning});
     const auto gather = [&]<class Value>(const std::vector<Value>& all) {
       auto& values = batch.back().values.emplace<std::vector<Value>>();

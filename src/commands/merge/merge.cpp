@@ -109,11 +109,9 @@ void merge_fields(const Survey& survey, Hdf5File& merged) {
     for (const std::int64_t row : file.get<std::int64_t>("fields/first_row"))
       numbers["first_row"].push_back(part.first_row + row);
     for (const std::string name : {"objects", "stars"})
-      std::ranges::copy(file.get<std::int64_t>("fields/" + name),
-                        std::back_inserter(numbers[name]));
-    std::ranges::copy(file.get<double>(results::kStarSizeName), std::back_inserter(star_sizes));
-    for (auto& [name, values] : file.field_texts())
-      std::ranges::move(values, std::back_inserter(texts[name]));
+      numbers[name].append_range(file.get<std::int64_t>("fields/" + name));
+    star_sizes.append_range(file.get<double>(results::kStarSizeName));
+    for (auto& [name, values] : file.field_texts()) texts[name].append_range(values);
   }
   for (const auto& [name, values] : texts) merged.put_texts("fields/" + name, values);
   for (const auto& [name, values] : numbers) merged.put("fields/" + name, values);
@@ -126,7 +124,7 @@ void merge_run(const Survey& survey, Hdf5File& merged) {
   double wall_seconds = 0;
   for (const Part& part : survey.parts) {
     results::OutputFile file(part.path);
-    std::ranges::copy(results::read_timings(file), std::back_inserter(timings));
+    timings.append_range(results::read_timings(file));
     wall_seconds = std::max(wall_seconds, file.get<double>(results::kWallSecondsName).at(0));
   }
   results::OutputFile first(survey.parts[0].path);

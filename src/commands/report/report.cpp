@@ -1,6 +1,7 @@
 #include "commands/report/report.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -59,7 +60,7 @@ Page::Figure figure_of(results::OutputFile& file, std::int64_t row,
   for (const auto& [view, patch] : object.views) {
     const Box frame = (view == views::View::psf ? patch.box : object.light).resized(side, side);
     figure.panels.push_back(
-        {views::kViewNames[static_cast<int>(view)], object.picture(view, frame, kPanelSide)});
+        {views::kViewNames[std::to_underlying(view)], object.picture(view, frame, kPanelSide)});
   }
   figure.caption =
       fmt::format("id {} in field {} (row {}): SNR {:.0f}, chi2 {:.2f}, {} pixels",
@@ -130,7 +131,7 @@ void add_fields(Page& page, results::OutputFile& file, const TableSummary& summa
   const std::vector files = file.field_names();
   const std::vector<std::int64_t>& unrestored = summary.tally.unrestored_by_field;
   std::vector<std::int64_t> order(files.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::int64_t field) {
     return std::pair(!errors[field].empty(), unrestored[field]);
   });

@@ -33,7 +33,7 @@ Options RestoreSettings::options() {
        "idac: the modulus of the object's Fourier transform, with frequency 0 at the centre"},
       Option{"output", &output, "The FITS file to write, or an existing folder"}.operational(),
   };
-  std::ranges::move(method.options(), std::back_inserter(all));
+  all.append_range(method.options());
   all.push_back(Option{"snapshots",
                        &snapshots,
                        "Keep the object after every so many iterations; 0 keeps none",

@@ -93,7 +93,7 @@ class Job {
     }
     const Proposal proposal = propose(planner);
     if (proposal.is_new) start(proposal.plan);
-    std::ranges::copy(proposal.doubts, std::back_inserter(doubts_));
+    doubts_.append_range(proposal.doubts);
     world_.on_root([&] { deliver(proposal.plan); });
   } catch (const Stopped&) {
     folder_is_idle_ = false;
@@ -117,8 +117,7 @@ class Job {
       if (!settings_.mosaic.empty()) claim_mosaic();
       print_some(stdout, "", history_.foreign_work);
       folder_is_idle_ = folder_.make();
-      std::ranges::copy(CrashLog::repeat_offenders(folder_.crashes()),
-                        std::back_inserter(crashers));
+      crashers.append_range(CrashLog::repeat_offenders(folder_.crashes()));
     });
     parallel::broadcast(world_, history_);
     parallel::broadcast(world_, listing_);
@@ -252,8 +251,7 @@ class Job {
                  folder_.path().string());
     } else {
       if (!settings_.mosaic.empty())
-        std::ranges::move(update_mosaic(mosaic_of_part(settings_), file, plan),
-                          std::back_inserter(doubts_));
+        doubts_.append_range(update_mosaic(mosaic_of_part(settings_), file, plan));
       if (is_new) {
         io::publish(folder_.latest(), output);
         fmt::print("Wrote {} in {}\n", output.string(), duration(watch_.seconds()));

@@ -16,8 +16,7 @@ void RunSettings::check() const {
   const Schema own = process::Columns(/*with_shear=*/true).schema;
   std::set<std::string> seen;
   for (const std::string& name : copy_columns) {
-    if (name.empty() || name == "." || name.find('/') != std::string::npos ||
-        !seen.insert(name).second) {
+    if (name.empty() || name == "." || name.contains('/') || !seen.insert(name).second) {
       throw InputError("copy-columns: '" + name + "' is repeated, or cannot name a dataset");
     }
     if (own.find(name) != nullptr || name == "field") {

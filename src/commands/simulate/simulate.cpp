@@ -43,7 +43,7 @@ Options SimulateSettings::options() {
       threads_option(threads),
       overwrite_option(overwrite),
   });
-  std::ranges::move(planet.options(), std::back_inserter(all));
+  all.append_range(planet.options());
   return all;
 }
 

@@ -49,10 +49,10 @@ EarlierWork read_unfinished(const results::WorkFolder& folder, const Fingerprint
   EarlierWork work{folder.path(), load<Plan>(staging, "plan"), {}};
   for (std::int32_t index = 0; const Plan::Field& field : work.plan.fields) {
     const auto units = std::span(journal.units).subspan(field.first_unit, field.partition.units());
-    work.states.push_back({.has_results = field.origin != Plan::Origin::fresh ||
-                                          (field.error.empty() &&
-                                           std::ranges::count(units, Journal::State::done) > 0),
-                           .has_gap = journal.errors.contains(index++) || !field.error.empty()});
+    work.states.push_back(
+        {.has_results = field.origin != Plan::Origin::fresh ||
+                        (field.error.empty() && std::ranges::contains(units, Journal::State::done)),
+         .has_gap = journal.errors.contains(index++) || !field.error.empty()});
   }
   return work;
 }

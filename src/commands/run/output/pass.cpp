@@ -191,7 +191,7 @@ void Pass::finish(const std::map<std::int32_t, std::string>& late_errors) {
     for (std::int32_t index = 0; const Plan::Field& field : plan_.fields) {
       const auto units =
           std::span(journal_.units).subspan(field.first_unit, field.partition.units());
-      const bool mended = retries_ && std::ranges::count(units, State::failed) == 0;
+      const bool mended = retries_ && !std::ranges::contains(units, State::failed);
       std::string& error = errors.emplace_back(field.error);
       if (journal_.errors.contains(index) && !mended) error = journal_.errors[index];
       if (error.empty() && late_errors.contains(index)) error = late_errors.at(index);

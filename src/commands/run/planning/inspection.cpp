@@ -73,8 +73,7 @@ struct FieldContents {
 std::unique_ptr<survey::Field> open_planned(const Plan::Field& field, Notes& notes) {
   Detections detections(field, notes);
   Positions all;
-  for (Index tile = 0; tile < field.tiles; ++tile)
-    std::ranges::copy(detections.in(tile), std::back_inserter(all));
+  for (Index tile = 0; tile < field.tiles; ++tile) all.append_range(detections.in(tile));
   return survey::open_field(field.settings, std::move(all));
 }
 

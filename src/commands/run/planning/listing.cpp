@@ -139,7 +139,7 @@ Fields list_entries(const RunSettings& settings, const std::set<std::string>& ea
   for (FieldSettings& field : listed) {
     stop_if_overdue();
     validate(field.options());
-    std::ranges::move(expand_pattern(field, earlier_matches, matches), std::back_inserter(entries));
+    entries.append_range(expand_pattern(field, earlier_matches, matches));
   }
   return entries;
 }
@@ -183,7 +183,7 @@ void require_enough(const Fields& entries, std::int64_t parts) {
 Path address_of(const Path& path) { return absolute(path).lexically_normal(); }
 
 bool FileSet::has_many_ccds() const {
-  return io::Location::parse(settings.image).extension.find('*') != std::string::npos;
+  return io::Location::parse(settings.image).extension.contains('*');
 }
 
 Fields FileSet::fields() const {
@@ -199,7 +199,7 @@ Listing list_survey(const RunSettings& settings, const std::vector<std::string>&
   Fields entries = list_entries(settings, {earlier_matches.begin(), earlier_matches.end()},
                                 listing.outline.matches);
   for (FieldSettings& entry : entries) {
-    std::ranges::move(entry.files(), std::back_inserter(listing.inputs));
+    listing.inputs.append_range(entry.files());
     if (!settings.mosaic.empty() && (entry.image.empty() || !settings.save_stamps))
       throw InputError(settings.mosaic, "a mosaic needs --image, and the stamps to be saved");
   }

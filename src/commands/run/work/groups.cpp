@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "commands/run/work/crash_log.hpp"
 #include "core/first_error.hpp"
@@ -89,7 +90,7 @@ Timings Groups::prepare(std::vector<parallel::Run>& pending, methods::Settings& 
   settings.group = std::make_shared<methods::Shrinkage>(
       methods::find_shrinkage(group, methods::threshold_of(settings.arguments)));
   Timings spent{};
-  spent[static_cast<std::size_t>(Stage::restore)] = threads_ * watch.seconds();
+  spent[std::to_underlying(Stage::restore)] = threads_ * watch.seconds();
   return spent;
 }
 

@@ -62,7 +62,7 @@ void UnitReader::load(const Plan::Unit& unit, LoadedUnit& loaded) {
   const Plan::Field& planned = plan_.fields[unit.field];
   std::vector<std::int64_t> rows(unit.objects);
   if (planned.origin == Plan::Origin::kept) {
-    std::iota(rows.begin(), rows.end(), planned.partition.start(unit.number));
+    std::ranges::iota(rows, planned.partition.start(unit.number));
     loaded.results = copier_.copy(unit.field, rows);
     return;
   }
