@@ -34,7 +34,7 @@ Image resample_lanczos(const Image& image, double step, const Eigen::Vector2d& o
     const Index half = samples / 2;
     const auto reach = static_cast<Index>(static_cast<double>(half) * step);
     return interpolation_matrix(2 * reach + 1, centre - static_cast<double>(reach) / step, 1 / step,
-                                samples, lanczos<>);
+                                samples, step == 1 ? lanczos<> : lanczos<3>);
   };
   return (along(image.rows(), origin[0]) * image.matrix() *
           along(image.cols(), origin[1]).transpose())

@@ -22,8 +22,9 @@ double lanczos(double offset) {
 Eigen::MatrixXf interpolation_matrix(Index positions, double first, double step, Index samples,
                                      Kernel kernel);
 
-/// Samples at steps of one pixel, by Lanczos-6, an image whose own pixels are `step` of those wide.
-/// Its point `origin` (row, column) becomes pixel [rows / 2, cols / 2] of the result.
+/// Samples at steps of one pixel, an image whose own pixels are `step` of those wide: by Lanczos-3,
+/// as GalSim does, or for a mere shift by Lanczos-6, which keeps more of a narrow core. Its point
+/// `origin` (row, column) becomes pixel [rows / 2, cols / 2] of the result.
 Image resample_lanczos(const Image& image, double step, const Eigen::Vector2d& origin);
 
 /// Samples an image, by cubic splines, on a square grid. `to_source` maps an offset from the grid's

@@ -52,6 +52,8 @@ Noise fit_autoregression(const ImageView& pixels, const BlankSky& sky, float rou
 
   gram /= static_cast<double>(used);
   const double variance = gram.trace() / kTaps;
+  // The last tap and those before it span half of the lags, and the other half mirror them.
+  const double summed = 2 * gram.col(kTaps - 1).sum() / variance - 1;
   gram.diagonal().array() += kFloor * variance;
   const Eigen::Matrix<double, kTaps, 1> taps =
       gram.llt().solve(Eigen::Matrix<double, kTaps, 1>::Unit(kTaps - 1));
@@ -61,7 +63,9 @@ Noise fit_autoregression(const ImageView& pixels, const BlankSky& sky, float rou
   for (Index tap = 0; tap < kTaps; ++tap) {
     whitener(tap) = static_cast<float>(taps[tap] * std::sqrt(overfit * variance / taps[kTaps - 1]));
   }
-  return {static_cast<float>(std::sqrt(variance)), whitener.reverse()};
+  return {.sigma = static_cast<float>(std::sqrt(variance)),
+          .whitener = whitener.reverse(),
+          .least_summed_correlation = static_cast<float>(std::max(summed, 0.))};
 }
 
 }  // namespace

@@ -7,8 +7,8 @@ namespace {
 
 /// Of the flux. A linear filter's rings around a compact galaxy stay below it.
 constexpr float kMostNegative = 0.25F;
-/// Of the flux, which is the most that any mode of a real sky has.
-constexpr float kStrongestMode = 1.5F;
+/// Times what the data allow.
+constexpr float kMostFineStructure = 4;
 constexpr std::array kCautions{0.003F, 0.01F, 0.03F};
 
 math::Solution checked(math::Solution solution, const Box& window, const Image& support) {
@@ -22,13 +22,10 @@ math::Solution checked(math::Solution solution, const Box& window, const Image& 
 float strain_of(const Likelihood& likelihood, const Image& restored, const Fit& fit) {
   const auto pixels = static_cast<float>(likelihood.grid().area());
   const Noise& sky = likelihood.stamp().noise;
-  // Light beyond the window counts too, since the strongest mode holds it.
-  const float flux = std::max(restored.sum(),
-                              likelihood.noise().light.sum() / std::sqrt(likelihood.noise().level));
   const float flux_error = std::sqrt(pixels) * sky.large_scale_sigma() / sky.sigma;
-  const float light = std::max(flux, 0.F) + 5 * flux_error;
+  const float light = std::max(restored.sum(), 0.F) + 5 * flux_error;
   const float negative = -restored.min(0.F).sum();
-  const float strain = fit.strongest_mode / (kStrongestMode * light);
+  const float strain = fit.fine_structure / kMostFineStructure;
   if (negative < kMostNegative * light) return strain;
   const float from_noise = pixels * likelihood.noise_after(likelihood.filter(
                                         Penalty::smooth, likelihood.cautious_lambda()));

@@ -13,8 +13,8 @@ struct Attempt {
   std::unique_ptr<const Likelihood> likelihood;
   math::Solution solution;
   Fit fit;
-  /// Over 1 if no sky could look so: it has much negative light, or more fine structure than its
-  /// flux allows, and in both cases more than the noise explains.
+  /// Over 1 if no sky could look so: it has much negative light, beyond what the noise
+  /// explains, or far more fine structure than the data allow.
   float strain;
 };
 

@@ -9,14 +9,22 @@
 namespace skysharp::psf {
 namespace {
 
-/// The two outermost lines of pixels on each side of a square, side by side.
-Image frame_of(const Image& image, const Box& square) {
+/// The outermost lines of pixels on each side of a square, side by side.
+Image frame_of(const Image& image, const Box& square, Index lines) {
   const auto pixels = crop(image, square);
-  const Index inner = square.rows - 4;
-  Image frame(2, 2 * (square.cols + inner));
-  frame << pixels.topRows<2>(), pixels.bottomRows<2>(), pixels.block(2, 0, inner, 2).transpose(),
-      pixels.block(2, square.cols - 2, inner, 2).transpose();
+  const Index inner = square.rows - 2 * lines;
+  Image frame(lines, 2 * (square.cols + inner));
+  frame << pixels.topRows(lines), pixels.bottomRows(lines),
+      pixels.block(lines, 0, inner, lines).transpose(),
+      pixels.block(lines, square.cols - lines, inner, lines).transpose();
   return frame;
+}
+
+/// From differences of a high order, which smooth wings do not raise.
+float noise_in(const Image& frame) {
+  const Image steps = frame.row(0) - frame.row(1);
+  const auto from = [&](Index first) { return steps.middleCols(first, steps.size() - 3); };
+  return math::robust_sigma(from(0) - 3 * from(1) + 3 * from(2) - from(3)) / std::sqrt(40.F);
 }
 
 /// What the outskirts of a PSF image hold besides its wings.
@@ -36,16 +44,16 @@ Outskirts examine_outskirts(const Image& image) {
   const auto [row, col] = peak_of(image);
   const Index reach = std::min({row, col, image.rows() - 1 - row, image.cols() - 1 - col});
   if (reach < kLeastReach) return {};
-  const auto frame_at = [&, row = row, col = col](Index radius) {
-    return frame_of(image, Box::around(row, col, 2 * radius + 1, 2 * radius + 1));
+  const Index lines = std::max<Index>(reach / 5, 2);
+  const auto frame_at = [&](Index radius) {
+    return frame_of(image, Box::around(row, col, 2 * radius + 1, 2 * radius + 1), lines);
   };
   const Image outer_frame = frame_at(reach);
-  const Image steps = outer_frame.row(0) - outer_frame.row(1);
-  const Index pairs = steps.size() - 1;
-  const float noise = math::robust_sigma((steps.leftCols(pairs) - steps.rightCols(pairs)) / 2);
+  const float noise = noise_in(outer_frame);
 
   const Index nearer = 2 * reach / 3;
-  const float ratio = (static_cast<float>(reach) - 0.5F) / (static_cast<float>(nearer) - 0.5F);
+  const float ratio =
+      static_cast<float>(2 * reach + 1 - lines) / static_cast<float>(2 * nearer + 1 - lines);
   const float level = math::median(outer_frame);
   const float fall = std::max(math::median(frame_at(nearer)) - level, 0.F);
   const auto under_wings = [&](float power) { return level - fall / (std::pow(ratio, power) - 1); };
@@ -55,9 +63,9 @@ Outskirts examine_outskirts(const Image& image) {
   return {has_sky ? under_wings(kWingPower) : 0, noise};
 }
 
-/// The centroid of what is above a quarter of the peak, as (row, column).
-Eigen::Vector2d core_of(const Image& image) {
-  const Image core = (image - image.maxCoeff() / 4).max(0.F);
+/// The centroid of what is above that share of the peak, as (row, column).
+Eigen::Vector2d core_of(const Image& image, float share) {
+  const Image core = (image - share * image.maxCoeff()).max(0.F);
   return Eigen::Vector2f((core.rowwise().sum() * axis(core.rows(), 0)).sum(),
                          (core.colwise().sum().transpose() * axis(core.cols(), 0)).sum())
              .cast<double>() /
@@ -67,12 +75,13 @@ Eigen::Vector2d core_of(const Image& image) {
 Eigen::Vector2d origin_of(const Image& image, const Eigen::Vector2d& central, double step) {
   /// In the observation's pixels. Coma moves a core that far from the true origin.
   constexpr double kFarthestCore = 0.5;
-  const Eigen::Vector2d core = core_of(image);
+  const Eigen::Vector2d core = core_of(image, 0.5F);
   const Eigen::Vector2d middle =
       Eigen::Vector2<Index>(image.rows() - 1, image.cols() - 1).cast<double>() / 2;
   const Eigen::Vector2d origin =
       (core - middle).norm() < (core - central).norm() ? middle : central;
-  return (core - origin).norm() * step > kFarthestCore ? core : origin;
+  // The lower cut is the more exact for a narrow core, and the higher is not misled by a lobe.
+  return (core - origin).norm() * step > kFarthestCore ? core_of(image, 0.25F) : origin;
 }
 
 /// Takes the fine detail out wherever the first image has no more of it than its noise explains.

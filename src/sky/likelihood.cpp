@@ -142,6 +142,11 @@ float Likelihood::noise_after(const Filter& filter) const {
   return std::sqrt(mean_over_modes(filter.gain * misfit_.power * filter.gain));
 }
 
+float Likelihood::noise_left(const Filter& filter) const {
+  return mean_over_modes((1 - filter.gain * misfit_.power / target()).square() * colour_) /
+         mean_over_modes(colour_);
+}
+
 float Likelihood::sharpness(const Filter& filter) const {
   return mean_over_modes(filter.gain * misfit_.power) / mean_over_modes(target());
 }
@@ -179,6 +184,16 @@ Image Likelihood::reconciled(const Image& restored) const {
   return restored + window_of(psf_.conjugate() * residual, gain * precision_);
 }
 
+float Likelihood::fine_structure_of(const math::Spectrum& sky) const {
+  /// Of the result's power. Less does not show in a picture.
+  constexpr float kInvisible = 0.005F;
+  const Image power = sky.abs2() * target().square();
+  const float allowed =
+      mean_over_modes(noise_.quiet * noise_.most_sky * target_->sampled.square()) *
+      weights_.observed / noise_.level;
+  return mean_over_modes(noise_.quiet * power) / (allowed + kInvisible * mean_over_modes(power));
+}
+
 Fit Likelihood::fit(const Image& restored) const {
   const math::Spectrum sky = sky_of(restored);
   const math::Spectrum predicted = sky * psf_;
@@ -187,8 +202,7 @@ Fit Likelihood::fit(const Image& restored) const {
                                    reconvolved * std::sqrt(noise_.level)) *
                    (1 / noise_.level);
   return {std::sqrt(noise_.level * mean_over_modes(predicted.abs2() / colour_)),
-          std::move(reconvolved), std::move(variance),
-          std::sqrt((sky.abs2() / (1 + target_->aliased).square()).maxCoeff())};
+          std::move(reconvolved), std::move(variance), fine_structure_of(sky)};
 }
 
 }  // namespace skysharp

@@ -29,9 +29,8 @@ struct Fit {
   float snr;  ///< the norm of the reconvolved result over the blank sky's noise
   Image reconvolved;
   Image variance;  ///< of each pixel's noise, shot noise included
-  /// The largest amplitude of any mode of the restored sky. If no light is negative, that is its
-  /// flux.
-  float strongest_mode;
+  /// The result's power in the modes that the data do not show, over the most that they allow.
+  float fine_structure;
 };
 
 /// All that a method may know of the data: one window of a stamp in Fourier space, weighted by its
@@ -88,6 +87,8 @@ class Likelihood {
   }
   /// The sigma of the noise in that image.
   [[nodiscard]] float noise_after(const Filter& filter) const;
+  /// The share of the noise's variance that stays in the residual of that image.
+  [[nodiscard]] float noise_left(const Filter& filter) const;
   /// The peak of a filtered point source, as a fraction of the target's.
   [[nodiscard]] float sharpness(const Filter& filter) const;
 
@@ -103,6 +104,7 @@ class Likelihood {
   [[nodiscard]] float mean_over_modes(const Image& values) const;
   /// The transform of the sky itself, without the target PSF.
   [[nodiscard]] math::Spectrum sky_of(const Image& restored) const;
+  [[nodiscard]] float fine_structure_of(const math::Spectrum& sky) const;
   void set_data(const Image& pixels);
   void fill(Image& pixels, const Image& measured);
 

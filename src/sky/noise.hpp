@@ -17,13 +17,18 @@ struct Noise {
   Image whitener{};
   /// The variance that a unit of light adds to a sum over many pixels, as far as a gain tells it.
   float shot = 0;
+  /// Its covariances with the nearest pixels, summed, over its variance. For noise that was
+  /// averaged over a few pixels, that is more exact than what the whitener implies.
+  float least_summed_correlation = 0;
 
   [[nodiscard]] bool white() const { return whitener.size() == 0; }
   /// The power spectrum of noise / sigma, for an image of that size.
   [[nodiscard]] Image colour(Index rows, Index cols) const;
   /// The sigma of the white noise that scatters as much in sums over many pixels.
   [[nodiscard]] float large_scale_sigma() const {
-    return white() ? sigma : sigma / std::max(std::abs(whitener.sum()), kWeakestWhitening);
+    if (white()) return sigma;
+    return sigma * std::max(1 / std::max(std::abs(whitener.sum()), kWeakestWhitening),
+                            std::sqrt(least_summed_correlation));
   }
 };
 

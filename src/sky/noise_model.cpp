@@ -167,19 +167,22 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   power = declared * colour;
   if (excess[0] > 0) power += rings.spread(excess);
 
-  const Image most_signal = rings.spread(bound) * psf_power;
-  const Image quiet = power / (power + 4 * most_signal);
+  most_sky = rings.spread(bound);
+  const Image most_signal = most_sky * psf_power;
+  quiet = power / (power + 4 * most_signal);
   stray = math::inverse_fft(spectrum, quiet);
   light = pixels - stray;
   const float quiet_share = std::max(mean(quiet.square() * colour), 1e-6F);
-  shot = sky.shot > 0 ? sky.shot * sky.sigma / std::pow(sky.large_scale_sigma(), 2.F)
-                      : fit_shot_noise(stray.square() * (1 / quiet_share), weights, light,
-                                       mean(quiet.square()));
-  stray *= (quiet_share * variance(weights.variance, light)).rsqrt();
-  if (shot > 0) {
-    power = power.max((declared + shot * (light * weights.firm).max(0.F).sum() / weights.observed) *
-                      colour);
+  const float mean_light = (light * weights.firm).max(0.F).sum() / weights.observed;
+  shot = sky.shot * sky.sigma / std::pow(sky.large_scale_sigma(), 2.F);
+  if (shot == 0) {
+    const Image squares = stray.square() * (1 / quiet_share);
+    shot = fit_shot_noise(squares, weights, light, mean(quiet.square()));
+    // Where the sky's own noise was understated, the fit would claim more than there is in all.
+    if (shot > 0) shot = std::min(shot, squares.sum() / (weights.observed * mean_light));
   }
+  stray *= (quiet_share * variance(weights.variance, light)).rsqrt();
+  if (shot > 0) power = power.max((declared + shot * mean_light) * colour);
   if (caution > 0) power += std::pow(caution * light.maxCoeff(), 2.F);
   level = mean(power);
 

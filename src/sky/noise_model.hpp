@@ -38,7 +38,9 @@ class NoiseModel {
   float shot = 0;   ///< the variance that a unit of light adds to its pixel
   /// The share of its light by which a pixel may differ from the best model.
   float relative_error = 0;
-  Image light;  ///< the pixels, without the modes that hold only noise
+  Image most_sky;  ///< the most power that the data leave the sky in each mode, in the same units
+  Image quiet;     ///< near 1 for the modes that hold only noise, and near 0 for the others
+  Image light;     ///< the pixels, without the quiet modes
   /// What those modes hold at each pixel, in its sigmas. A cosmic ray stands out in it.
   Image stray;
 

@@ -49,7 +49,9 @@ Option folder_option(Path& folder) {
 }
 
 ViewReader::ViewReader(results::OutputFile& file, Path folder)
-    : file_(file), origins_(file, std::move(folder)) {
+    : file_(file),
+      origins_(file, std::move(folder)),
+      same_version_(file.get_text("run/version") == SKYSHARP_VERSION) {
   const std::string target =
       Fingerprint::parse(file.get_text("run/configuration")).facts["target-fwhm"];
   target_fwhm_ = parse_number<double>(target).value_or(kTargetFwhm);
@@ -122,7 +124,8 @@ void ViewReader::add_input(std::int64_t row, ObjectViews& object) {
   const Cutout cutout = prepare::cut_out(scene, source);
   const Stamp& input = cutout.stamp;
   if ((cutout.flags & kNotRestored) != 0 ||
-      std::abs(input.noise.sigma * cutout.unit / object.noise - 1) > kNoiseTolerance) {
+      (same_version_ &&
+       std::abs(input.noise.sigma * cutout.unit / object.noise - 1) > kNoiseTolerance)) {
     throw changed(open_->settings.pixels());
   }
   const Box origin{cutout.top, cutout.left};

@@ -56,6 +56,8 @@ class ViewReader {
 
   results::OutputFile& file_;
   results::Origins origins_;
+  /// Another version measures the noise in another way, so that a new value proves no change.
+  bool same_version_;
   double target_fwhm_;
 
   struct OpenField {

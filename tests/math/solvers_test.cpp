@@ -89,9 +89,11 @@ TEST(Adjoint, TheMisfitsGradientUsesThePsfsTranspose) {
   const Likelihood likelihood(stamp, Box::of(stamp.pixels));
   const Image sky = noise(16, 24, 3);
   const Image direction = noise(16, 24, 4);
+  const Image weighted =
+      math::inverse_fft(math::fft(blurred(sky) - stamp.pixels / likelihood.sigma()),
+                        likelihood.noise().level / likelihood.noise().power);
   EXPECT_NEAR((likelihood.misfit().gradient(sky) * direction).sum(),
-              ((blurred(sky) - stamp.pixels / likelihood.sigma()) * blurred(direction)).sum(),
-              1e-3);
+              (weighted * blurred(direction)).sum(), 1e-3);
 }
 
 TEST(Adjoint, AStarletPlaneIsItsOwnAndSmoothsByTheB3Spline) {

@@ -37,7 +37,7 @@ TEST(NoiseEstimate, WhitensResampledNoise) {
   const Noise found = prepare::estimate_noise(field).noise;
   ASSERT_FALSE(found.white());
   EXPECT_NEAR(found.sigma / kernel.matrix().norm(), 1, 0.03);
-  EXPECT_NEAR(found.large_scale_sigma(), 1, 0.2);
+  EXPECT_NEAR(found.large_scale_sigma(), 1, 0.1);
   const Image flattened =
       (math::transfer_function(kernel, 32, 32) * math::transfer_function(found.whitener, 32, 32))
           .abs() /

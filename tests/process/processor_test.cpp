@@ -51,7 +51,8 @@ TEST(Processor, FluxFollowsTheDataWhenTheRestorationIsWrong) {
       .name = "too_bright",
       .make_restorer = [](const methods::Settings& /*settings*/) -> methods::Restorer {
         return [](const Likelihood& data) {
-          return math::Solution{6500 / data.sigma() * Blob{16, 16, 1.5}.draw(32)};
+          return math::Solution{1.3F * data.stamp().pixels.sum() / data.sigma() *
+                                Blob{16, 16, 1.5}.draw(32)};
         };
       }};
   const process::Settings settings{.method = &too_bright};
@@ -59,7 +60,7 @@ TEST(Processor, FluxFollowsTheDataWhenTheRestorationIsWrong) {
   process::Processor::Result result = processor.process(process::stamp_scene(
       5000 * Blob{16, 16, 1.5}.draw(32) + 0.1F * noise(32, 32), Blob{8, 8, 1.4}.draw(17)));
   EXPECT_NEAR(result.rows[0][processor.schema().key<float>("flux")], 5000, 30);
-  EXPECT_NEAR(result.rows[0][processor.schema().key<float>("restored_flux")], 6500, 1);
+  EXPECT_NEAR(result.rows[0][processor.schema().key<float>("restored_flux")], 6500, 15);
 }
 
 /// Tikhonov's filter, with stripes across the object unless the likelihood has that much caution.

@@ -65,8 +65,10 @@ Residual examine_residual(const Restoration& object) {
   strongest =
       std::max(strongest, strongest_of(stray * (variance / (variance + error.square())).sqrt()));
   const float peak = std::sqrt(strongest);
-  const float chi2 = deviates.square().sum() / observed;
-  const float largest_chi2 = kVarianceError + 4 * correlation * std::sqrt(2 / observed);
+  // A linear filter takes a known share of the noise with it, which depends on its lambda.
+  const float left = object.gain.size() > 0 ? object.likelihood.noise_left({object.gain}) : 1;
+  const float chi2 = deviates.square().sum() / (observed * left);
+  const float largest_chi2 = kVarianceError + 4 * correlation * std::sqrt(2 / (observed * left));
   return {chi2, peak, peak < kStrongestPeak && chi2 < largest_chi2};
 }
 

@@ -96,12 +96,14 @@ TEST_F(CountedField, CosmicRaysAreStillCaughtInShotNoise) {
 
 TEST_F(CountedField, ErrorsFollowTheLambdaThatWasUsed) {
   const Image image = counted(mean_counts(1000, 60));
-  for (const char* multiplier : {"0.03", "1", "30"}) {
-    Results results =
-        run_on(image, fmt::format("--method tikhonov --lambda-multiplier {}", multiplier));
+  for (const char* multiplier : {"0.0003", "0.003", "0.03"}) {
+    Results results = run_on(
+        image,
+        fmt::format("--method tikhonov --lambda-rule fixed --lambda-multiplier {}", multiplier));
     for (const char* name : {"size", "g1"})
       EXPECT_NEAR(error_ratio(results, name), 1, 0.3) << name << multiplier;
     EXPECT_LT(untrusted_share(results), 0.03) << multiplier;
+    EXPECT_NEAR(math::median(column(results, "chi2")), 1, 0.1) << multiplier;
   }
 }
 
