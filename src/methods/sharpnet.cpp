@@ -129,7 +129,8 @@ Encoding encode_for_sharpnet(const Likelihood& likelihood) {
 
 Restorer make_sharpnet(const Settings& settings) {
   return [network = std::make_shared<Network>(settings)](const Likelihood& likelihood) {
-    return math::Solution{likelihood.reconciled(network->run(encode_for_sharpnet(likelihood)))};
+    return math::Solution{
+        likelihood.with_observed_flux(network->run(encode_for_sharpnet(likelihood)))};
   };
 }
 

@@ -80,8 +80,10 @@ Eigen::Vector2d origin_of(const Image& image, const Eigen::Vector2d& central, do
       Eigen::Vector2<Index>(image.rows() - 1, image.cols() - 1).cast<double>() / 2;
   const Eigen::Vector2d origin =
       (core - middle).norm() < (core - central).norm() ? middle : central;
-  // The lower cut is the more exact for a narrow core, and the higher is not misled by a lobe.
-  return (core - origin).norm() * step > kFarthestCore ? core_of(image, 0.25F) : origin;
+  if ((core - origin).norm() * step <= kFarthestCore) return origin;
+  // A lower cut may be misled by a lobe, but is more exact for a narrow or blocky core.
+  const Eigen::Vector2d exact = core_of(image, 0.25F);
+  return (exact - origin).norm() * step > kFarthestCore ? exact : origin;
 }
 
 /// Takes the fine detail out wherever the first image has no more of it than its noise explains.

@@ -163,25 +163,29 @@ math::Spectrum Likelihood::sky_of(const Image& restored) const {
 Image Likelihood::reconciled(const Image& restored) const {
   /// Holds back the lowest frequencies too, where a faint object's residual is only noise.
   constexpr float kFloor = 5;
-  const math::Spectrum predicted = sky_of(restored) * psf_;
-  const math::Spectrum residual = data_ - predicted;
+  const math::Spectrum residual = data_ - sky_of(restored) * psf_;
   const Image penalty = penalty_of(Penalty::smooth) + kFloor;
   const float lambda = math::choose_lambda(
       math::LambdaRule::sure, residual.abs2() * precision_ * (1 / weights_.observed),
       misfit_.power / penalty, frequencies_->multiplicity, kCaution);
-  Image gain = target() / (misfit_.power + lambda * penalty);
+  return with_observed_flux(restored +
+                            window_of(psf_.conjugate() * residual,
+                                      target() * precision_ / (misfit_.power + lambda * penalty)));
+}
 
-  // The data's sum is the better total flux at both ends: where it is more exact than a network,
-  // and where there may be no object, so that any prior would bias the flux upwards.
+Image Likelihood::with_observed_flux(Image restored) const {
   constexpr float kFluxError = 0.01F;
   constexpr float kSureDetection = 6;
+  const math::Spectrum sky = sky_of(restored);
+  const float flux = sky(0).real();
   const float error_over_noise =
-      std::norm(kFluxError * predicted(0)) * precision_(0) / weights_.observed;
-  const float doubt = std::min(
-      (kSureDetection - std::sqrt(mean_over_modes(predicted.abs2() * precision_))) / 2, 1.F);
-  const float trust = std::max(error_over_noise / (1 + error_over_noise), doubt);
-  gain(0) = std::max(gain(0), trust / (misfit_.power(0) + 1e-6F));
-  return restored + window_of(psf_.conjugate() * residual, gain * precision_);
+      std::pow(kFluxError * flux, 2.F) * misfit_.power(0) / weights_.observed;
+  const float snr = std::sqrt(mean_over_modes(sky.abs2() * misfit_.power));
+  const float trust = std::max(error_over_noise / (1 + error_over_noise),
+                               std::min((kSureDetection - snr) / 2, 1.F));
+  const float observed = misfit_.matched(0).real() / (misfit_.power(0) + 1e-6F);
+  restored += trust * (observed - flux) / static_cast<float>(grid_.area());
+  return restored;
 }
 
 float Likelihood::fine_structure_of(const math::Spectrum& sky) const {

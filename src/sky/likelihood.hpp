@@ -93,9 +93,12 @@ class Likelihood {
   [[nodiscard]] float sharpness(const Filter& filter) const;
 
   /// Adds to a restoration the Tikhonov solution of what it leaves unexplained, as far as SURE
-  /// finds that significant. That matters for bright objects, whose coarse structure the data fix
-  /// more exactly than a network can.
+  /// finds that significant.
   [[nodiscard]] Image reconciled(const Image& restored) const;
+  /// Adds a level. The data's sum is the better total flux at both ends: where it is more exact
+  /// than a network, and where there may be no object, so that any prior would bias the flux
+  /// upwards.
+  [[nodiscard]] Image with_observed_flux(Image restored) const;
 
   [[nodiscard]] Fit fit(const Image& restored) const;
 

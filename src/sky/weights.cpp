@@ -1,6 +1,7 @@
 #include "sky/weights.hpp"
 
 #include "math/inpainting.hpp"
+#include "math/separable.hpp"
 
 namespace skysharp {
 namespace {
@@ -24,14 +25,18 @@ Weights::Weights(const Image& pixels, Image declared)
   variance = known.select(variance, kUnknown);
   Image expected = firm;
   if (!even && known.any()) {
-    // A pixel's squared SNR is near 1 in any blank sky, however noisy, and large on the object.
-    const Image light = known.select(pixels.max(0.F), 0);
-    const Image say = known.select(light.square() / variance + 1, 0);
-    typical = say.sum() / (say / variance).sum();
+    // Averaged over its neighbours, so that a pixel's own noise does not decide whether it counts.
+    const math::Separable blur{{0.5F, 0.25F}};
+    const Image weight = variance.inverse();
+    const Image light =
+        (blur.apply(known.select(pixels * weight, 0)) / blur.apply(weight)).max(0.F);
+    // The squared SNR is small in any blank sky, however noisy, and large on the object.
+    const Image say = known.select(light.square() * weight + 1, 0);
+    typical = say.sum() / (say * weight).sum();
     // Shot noise makes the core noisier still, but nothing else tells of the core.
-    const float typical_light =
-        std::max(say.sum() / (say / (light + 1)).sum(), 3 * std::sqrt(typical));
-    expected = typical * (light / typical_light).max(1.F);
+    const float sigma = std::sqrt(typical);
+    const float typical_light = say.sum() / (say / (light + sigma)).sum();
+    expected = typical * (1 + light / typical_light);
   }
   firm = (variance < kLoose * expected).cast<float>();
   all_firm = firm.minCoeff() > 0;

@@ -24,12 +24,15 @@ Image square_sums(const Image& image) {
 }
 
 /// The squared significance of the strongest of these deviates. Low counts have a long upper tail,
-/// which their skewness measures; z^2 / (1 + skewness z / 3) is close to Poisson's deviance.
-float strongest_of(const Image& deviates) {
+/// which their skewness measures; z^2 / (1 + skewness z / 3) is close to Poisson's deviance. The
+/// skewness falls where the variance is above the `sky`'s.
+float strongest_of(const Image& deviates, const Image& variance, float sky) {
   constexpr float kClip = 4;
+  const auto [row, col] = peak_of(deviates);
   const float lowest = deviates.minCoeff();
-  const float highest = deviates.maxCoeff();
-  const float skewness = deviates.min(kClip).max(-kClip).cube().mean() - 3 * deviates.mean();
+  const float highest = deviates(row, col);
+  const float skewness = (deviates.min(kClip).max(-kClip).cube().mean() - 3 * deviates.mean()) *
+                         std::sqrt(std::min(sky / variance(row, col), 1.F));
   return std::max(lowest * lowest, highest * highest / (1 + std::max(skewness * highest, 0.F) / 3));
 }
 
@@ -53,17 +56,23 @@ Residual examine_residual(const Restoration& object) {
     variance = data.isFinite().select(variance, 1e-6F);
   }
 
-  const Image deviates = residual * (variance + error.square()).rsqrt();
-  float strongest = strongest_of(deviates);
+  const float sky = 1 / object.likelihood.noise().level;
+  const Image per_sigma = (variance + error.square()).rsqrt();
+  const Image deviates = residual * per_sigma;
+  float strongest = strongest_of(deviates, variance, sky);
   if (std::min(data.rows(), data.cols()) >= 4) {
-    const Image of_sums =
-        correlation * correlation * square_sums(variance) + square_sums(error).square();
-    strongest = std::max(strongest, strongest_of(square_sums(residual) * of_sums.rsqrt()));
+    const Image of_sums = square_sums(variance);
+    const Image allowed = correlation * correlation * of_sums + square_sums(error).square();
+    strongest = std::max(strongest,
+                         strongest_of(square_sums(residual) * allowed.rsqrt(), of_sums, 16 * sky));
   }
-  // A method may take a cosmic ray for a star, but nothing so sharp has passed the PSF.
-  const ImageView stray = object.on_result(object.likelihood.noise().stray);
-  strongest =
-      std::max(strongest, strongest_of(stray * (variance / (variance + error.square())).sqrt()));
+  // A method may take a cosmic ray for a star, but nothing so sharp has passed the PSF. Resampling
+  // blurs the ray, and leaves sharp errors of its own.
+  if (noise.white()) {
+    const ImageView stray = object.on_result(object.likelihood.noise().stray);
+    strongest =
+        std::max(strongest, strongest_of(stray * variance.sqrt() * per_sigma, variance, sky));
+  }
   const float peak = std::sqrt(strongest);
   // A linear filter takes a known share of the noise with it, which depends on its lambda.
   const float left = object.gain.size() > 0 ? object.likelihood.noise_left({object.gain}) : 1;
