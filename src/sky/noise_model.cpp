@@ -138,11 +138,13 @@ Image psf_error(const Image& psf_power) {
 /// The same for a resampled image. Beyond the Nyquist frequency of its exposures, modes are copies
 /// of lower ones, whose phase depends on where the object fell on their pixels. No PSF predicts
 /// that. The noise shows where those modes lie, since interpolation has all but removed it there.
-Image copied_share(const Image& colour) {
+Image copied_share(const Image& colour, const RingValues& of_rings) {
+  /// Lower frequencies hold the sky's own unevenness too.
+  constexpr int kLowRing = 2;
   /// Of the noise's power at low frequencies. Common kernels pass 0.15 to 0.4 at that frequency.
-  constexpr float kBeyondNyquist = 0.08F;
+  constexpr float kBeyondNyquist = 0.09F;
   constexpr float kLargest = 10;
-  return (kBeyondNyquist * colour(0) / colour).square().square().min(kLargest);
+  return (kBeyondNyquist * of_rings[kLowRing] / colour).square().square().min(kLargest);
 }
 
 }  // namespace
@@ -189,7 +191,8 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   const Image signal = data_power * (1 - quiet).square();
   error =
       signal * (psf_error(psf_power) + target_of(pixels.rows(), pixels.cols())->aliased.square());
-  if (resampled) error += signal.max(most_signal * (1 / kFringes)) * copied_share(colour);
+  if (resampled)
+    error += signal.max(most_signal * (1 / kFringes)) * copied_share(colour, of_colour);
   // Where nothing was resampled, excess power is a fault in the data, which must show.
   const float unexplained = mean(error) + (resampled ? level - declared * mean(colour) : 0);
   relative_error = std::clamp(std::sqrt(std::max(unexplained, 0.F) / (mean(signal) + 1)),

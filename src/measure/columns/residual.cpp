@@ -1,5 +1,6 @@
 // How well the result explains the data.
 
+#include "math/separable.hpp"
 #include "measure/measurement.hpp"
 
 namespace skysharp::measure {
@@ -36,6 +37,17 @@ float strongest_of(const Image& deviates, const Image& variance, float sky) {
   return std::max(lowest * lowest, highest * highest / (1 + std::max(skewness * highest, 0.F) / 3));
 }
 
+/// By how much a pixel may differ from the best model. An error of the PSF moves light between a
+/// core and its wings, so the light nearby counts as well as the pixel's own.
+Image model_error(const Restoration& object) {
+  constexpr Index kWingReach = 5;
+  Image error = object.likelihood.noise().relative_error * object.reconvolved();
+  if (error.maxCoeff() < 1) return error;
+  const Box padded = Box::of(error).grown(kWingReach);
+  const Image nearby = math::Separable::box(kWingReach).apply(cut(error, padded));
+  return error.max(crop(nearby, Box::of(error).within(padded)));
+}
+
 /// What a model leaves in the data.
 struct Residual {
   float chi2;      ///< for each observed pixel
@@ -48,7 +60,7 @@ Residual examine_residual(const Restoration& object) {
   const Image data = object.data();
   const Noise& noise = object.cutout.stamp.noise;
   const float correlation = std::max(noise.large_scale_sigma() / noise.sigma, 1.F);
-  const Image error = object.likelihood.noise().relative_error * object.reconvolved();
+  const Image error = model_error(object);
   Image variance = object.variance();
   auto observed = static_cast<float>(data.size());
   if (!all_finite(data)) {
