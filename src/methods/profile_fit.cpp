@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
@@ -17,8 +18,9 @@ namespace {
 /// The point, and Gaussians whose sigmas double from kNarrowest pixels.
 constexpr int kParts = 7;
 constexpr float kNarrowest = 0.5F;
-/// Those that the target leaves with power beyond the Nyquist frequency.
-constexpr int kNarrowParts = 4;
+/// The target leaves a part of up to this sigma with power beyond the Nyquist frequency, if it is
+/// thin.
+constexpr double kWidestNarrow = 2;
 constexpr int kSteps = 3;
 /// The widths of weak Gaussian priors: on each part's share of the flux, and on the shape.
 constexpr double kShareSpread = 0.5;
@@ -158,39 +160,63 @@ class ProfileFit {
 
   Profile run() {
     for (int i = 0; i < kSteps; ++i) {
-      fit_fluxes();
+      recentre();
+      fit_fluxes(1);
       move();
     }
-    fit_fluxes();
-    Fluxes wide = fluxes_;
-    wide.head<kNarrowParts>().setZero();
-    return {phases_ * profile_, centre_, static_cast<float>(fluxes_[0] / (fluxes_.sum() + 1e-9)),
-            draw_narrow_parts(), phases_ * combined(wide)};
+    // Two parts make too sharp a cusp of a width that lies between theirs. So the fit is repeated
+    // with the widths in between, and the two are averaged by their likelihoods.
+    recentre();
+    const double first_gain = fit_fluxes(1);
+    const Drawing first = draw(1);
+    const double second_gain = fit_fluxes(2);
+    const Drawing second = draw(2);
+    const auto share =
+        static_cast<float>(1 / (1 + std::exp(std::min((first_gain - second_gain) / 2, 20.))));
+    const auto mean = [&](auto Drawing::* part) {
+      return (1 - share) * first.*part + share * second.*part;
+    };
+    return {phases_ * mean(&Drawing::whole), centre_, mean(&Drawing::point_share),
+            mean(&Drawing::narrow), phases_ * mean(&Drawing::wide)};
   }
 
  private:
   /// The squared frequency in the source's frame is stretch f^2 + shape . (plus, cross).
   [[nodiscard]] double stretch() const { return std::sqrt(1 + shape_.squaredNorm()); }
 
-  [[nodiscard]] Image draw_narrow_parts() const {
-    Image image = Image::Zero(likelihood_.grid().rows, likelihood_.grid().cols);
+  /// A Profile about its own centre.
+  struct Drawing {
+    Image whole, narrow, wide;
+    float point_share;
+  };
+
+  [[nodiscard]] Drawing draw(float variance_scale) const {
+    Image narrow = Image::Zero(likelihood_.grid().rows, likelihood_.grid().cols);
     const Eigen::Matrix2d ellipse{{stretch() - shape_[0], shape_[1]},
                                   {shape_[1], stretch() + shape_[0]}};
-    for (int k = 0; k < kNarrowParts; ++k) {
-      const double sigma = k == 0 ? 0 : std::ldexp(kNarrowest, k - 1);
-      if (fluxes_[k] > 0)
-        add_through_target(image, static_cast<float>(fluxes_[k]), centre_, sigma * sigma * ellipse);
+    Fluxes wide = fluxes_;
+    for (int k = 0; k < kParts; ++k) {
+      const double variance =
+          k == 0 ? 0 : variance_scale * std::ldexp(kNarrowest * kNarrowest, 2 * (k - 1));
+      if (variance > kWidestNarrow * kWidestNarrow || fluxes_[k] == 0) continue;
+      add_through_target(narrow, static_cast<float>(std::exchange(wide[k], 0)), centre_,
+                         variance * ellipse);
     }
-    return image;
+    return {profile_, std::move(narrow), combined(wide),
+            static_cast<float>(fluxes_[0] / (fluxes_.sum() + 1e-9))};
   }
 
-  void fit_fluxes() {
+  void recentre() {
     phases_ = frequencies_.point(centre_[0], centre_[1]);
     centre_on(likelihood_.misfit().matched, phases_, measure_, even_, odd_);
+  }
 
+  /// With the Gaussians' variances scaled by that. Returns by how much it lowers chi-square.
+  double fit_fluxes(float variance_scale) {
     const Eigen::Vector2f shape = shape_.cast<float>();
-    parts_[1] = (-kDecay * (static_cast<float>(stretch()) * frequencies_.squared +
-                            shape[0] * plus_ + shape[1] * cross_))
+    parts_[1] = (-kDecay * variance_scale *
+                 (static_cast<float>(stretch()) * frequencies_.squared + shape[0] * plus_ +
+                  shape[1] * cross_))
                     .max(std::log(kTiny))
                     .exp();
 
@@ -206,6 +232,7 @@ class ProfileFit {
     gram.diagonal() = gram.diagonal().array() * (1 + 1e-6) + 1 / (spread * spread);
     fluxes_ = solve_non_negative(gram, overlap, free_);
     profile_ = combined(fluxes_);
+    return fluxes_.dot(overlap);
   }
 
   [[nodiscard]] Image combined(const Fluxes& factors) const {

@@ -107,9 +107,9 @@ double draw_scatter(Random& random, double size) {
 Sky varied_sky(Random& random, const Stage& stage, double size) {
   const double kind = random.uniform();
   const double scatter = draw_scatter(random, size);
-  if (kind < 0.04) return stage.gaussian(scatter, stage.radius());
-  if (kind < 0.08) return stage.source(scatter, random.log_uniform(0.3, 1.5));
-  if (kind < 0.12) return stage.source(size / 2, size * random.uniform(0.15, 0.4));
+  if (kind < 0.12) return stage.gaussian(scatter, 0.7 * stage.radius());
+  if (kind < 0.15) return stage.source(scatter, random.log_uniform(0.3, 1.5));
+  if (kind < 0.19) return stage.source(size / 2, size * random.uniform(0.15, 0.4));
   Sky sky = stage.source(scatter, stage.radius());
   if (kind < 0.82) return sky;
 
@@ -155,7 +155,7 @@ SimulatedStamp draw_varied_stamp(Random& random, Index size, const Image& psf, d
   const Stage stage(random, size);
   const auto side = static_cast<double>(size);
   const bool empty = random.chance(0.03);
-  const bool star = random.chance(0.09);
+  const bool star = random.chance(0.08);
   const Sky sky =
       star ? stage.source(draw_scatter(random, side), 0) : varied_sky(random, stage, side);
   return stage.observe_roughly(sky, psf, empty ? 0 : snr, draw_psf_error(random, star));

@@ -181,6 +181,10 @@ class Trainer {
       loss += training_set_.loss(example, example.encoding.decode(output.subspan(offset, each)),
                                  gradient);
       example.encoding.decode_adjoint(gradient, std::span(output_gradient).subspan(offset, each));
+      // Bright stars are few, but would make most of the noise in a batch's gradient.
+      auto slopes = Eigen::VectorXf::Map(&output_gradient[offset], static_cast<Index>(each));
+      if (settings_.clip > 0)
+        slopes /= std::max(slopes.norm() / static_cast<float>(settings_.clip), 1.F);
       offset += each;
     }
     if (!pass.validation()) engine.backward(output_gradient);

@@ -20,6 +20,7 @@ struct TrainSettings {
   std::string optimizer = "muon";
   double rate = 0.005;
   double weight_decay = 0.02;
+  double clip = 0;
   std::int64_t epochs = 20;
   std::int64_t steps = 200;
   std::int64_t batch = 32;
