@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -105,8 +106,7 @@ Options ScalingSettings::options() {
 
 Outcome scaling(const parallel::World& world, const ScalingSettings& settings) {
   world.on_root([&] {
-    std::vector<TimedRun> trials;
-    for (const Path& path : settings.inputs) trials.push_back(read_trial(path));
+    std::vector trials(std::from_range, settings.inputs | std::views::transform(read_trial));
     std::ranges::stable_sort(trials, {}, &TimedRun::cores);
     for (TimedRun& trial : trials) {
       trial.speed_up = trial.rate() / trials.front().rate();

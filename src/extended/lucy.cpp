@@ -46,7 +46,8 @@ double expected_electrons(double reading, double model, double read_noise) {
   double moment = peak;
   for (const double side : {-1., 1.}) {
     double term = 1;
-    for (double k = peak + side; k >= 0 && term > 1e-9; k += side) {
+    for (int steps = 1; peak + side * steps >= 0 && term > 1e-9; ++steps) {
+      const double k = peak + side * steps;
       term *= std::exp(side * log_growth(side > 0 ? k - 1 : k));
       sum += term;
       moment += k * term;

@@ -65,6 +65,7 @@ std::string identify(const Path& file) {
   const std::uint64_t size = readable_size(file);
   if (size <= kSamples * kSampleBytes) return hexadecimal(checksum_of_ranges(file, {{0, size}}));
   std::vector<ByteRange> samples;
+  samples.reserve(kSamples);
   for (std::uint64_t i = 0; i < kSamples; ++i)
     samples.push_back({(size - kSampleBytes) * i / (kSamples - 1), kSampleBytes});
   // Whole seconds, which is all that tar and some file systems keep.

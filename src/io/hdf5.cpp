@@ -307,7 +307,7 @@ void Hdf5File::set_attribute(const std::string& object, const std::string& name,
   // Of variable length, which h5py reads as str.
   const Handle type(string_type(H5T_VARIABLE));
   const char* characters = text.c_str();
-  write_attribute(object, name, *type, &characters);
+  write_attribute(object, name, *type, static_cast<const void*>(&characters));
 }
 
 void Hdf5File::set_attribute(const std::string& object, const std::string& name,

@@ -59,9 +59,7 @@ class FitsTable final : public TableReader {
 }  // namespace
 
 std::vector<std::string> TableReader::names() const {
-  std::vector<std::string> all;
-  for (const Heading& heading : headings_) all.push_back(heading.name);
-  return all;
+  return {std::from_range, headings_ | std::views::transform(&Heading::name)};
 }
 
 std::vector<std::string> TableReader::texts(Column column) const {

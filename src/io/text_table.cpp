@@ -129,6 +129,7 @@ class TextTable final : public TableReader {
 
   [[nodiscard]] std::vector<std::string> texts(Column column) const override {
     std::vector<std::string> values;
+    values.reserve(rows_.size());
     for (const Line& row : rows_) values.emplace_back(cell(row, column));
     return values;
   }

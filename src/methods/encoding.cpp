@@ -36,7 +36,7 @@ SKYSHARP_VECTORISED void compress(Image& image) {
 Image Encoding::decode(std::span<const float> output) const {
   Image image = base;
   for_each_cell(*this, image, [&]<class Block>(Block pixels, Index first, Index last) {
-    using Cell = typename Block::PlainObject;
+    using Cell = Block::PlainObject;
     Cell sum = Cell::Zero();
     for (Index i = first; i < last; i += sum.size())
       sum += Cell::Map(&output[i]) * Cell::Map(&basis[i]);
@@ -47,7 +47,7 @@ Image Encoding::decode(std::span<const float> output) const {
 
 void Encoding::decode_adjoint(const Image& gradient, std::span<float> output_gradient) const {
   for_each_cell(*this, gradient, [&]<class Block>(Block pixels, Index first, Index last) {
-    using Cell = typename Block::PlainObject;
+    using Cell = Block::PlainObject;
     for (Index i = first; i < last; i += pixels.size())
       Cell::Map(&output_gradient[i]) = pixels * Cell::Map(&basis[i]);
   });

@@ -78,8 +78,7 @@ Eigen::Vector2d origin_of(const Image& image, const Eigen::Vector2d& central, do
   const Eigen::Vector2d core = core_of(image, 0.5F);
   const Eigen::Vector2d middle =
       Eigen::Vector2<Index>(image.rows() - 1, image.cols() - 1).cast<double>() / 2;
-  const Eigen::Vector2d origin =
-      (core - middle).norm() < (core - central).norm() ? middle : central;
+  Eigen::Vector2d origin = (core - middle).norm() < (core - central).norm() ? middle : central;
   if ((core - origin).norm() * step <= kFarthestCore) return origin;
   // A lower cut may be misled by a lobe, but is more exact for a narrow or blocky core.
   const Eigen::Vector2d exact = core_of(image, 0.25F);
@@ -119,6 +118,7 @@ std::vector<PsfImage> clean(std::vector<Image> terms, double step) {
     }
   }
   std::vector<PsfImage> cleaned;
+  cleaned.reserve(terms.size());
   for (Image& term : terms) {
     cleaned.push_back({step == 1 && origin == central ? std::move(term)
                                                       : math::resample_lanczos(term, step, origin),

@@ -31,6 +31,7 @@ std::vector<Model::Term> interpolate(const Positions& positions, const Eigen::Ve
   normal.diagonal().tail<2>().array() += 1e-3;  // No slope across images that lie on one line.
   const Eigen::RowVectorXd shares = normal.inverse().row(0) * design * weights.asDiagonal();
   std::vector<Model::Term> terms;
+  terms.reserve(used);
   for (Index i = 0; i < used; ++i) terms.push_back({nearest[i], shares[i]});
   return terms;
 }

@@ -9,7 +9,7 @@
 namespace skysharp::results {
 namespace {
 
-const Path& finished(const Path& path) {
+Path finished(const Path& path) {
   if (!exists(path) && exists(WorkFolder(path).path()))
     throw InputError(path, "is not complete; the command that began it resumes it");
   return path;

@@ -74,6 +74,7 @@ std::string Tally::extent_of_gaps() const {
 
 void Tally::name_gaps() const {
   std::vector<std::string> lines;
+  lines.reserve(gaps.size());
   for (const Gap& gap : gaps) {
     lines.push_back(fmt::format(
         "field {} {}: {}", gap.field,

@@ -66,6 +66,7 @@ std::vector<Image> sample_psfs(const Path& file, double sampling, std::int64_t m
     for (std::int64_t i = 0; i < most; ++i) {
       Random random(0, i, Purpose::position);
       std::vector<double> variables;
+      variables.reserve(model.ranges.size());
       for (const auto& [centre, width] : model.ranges)
         variables.push_back(centre + width * random.uniform(-0.5, 0.5));
       keep(model.at({variables[0], variables[1]}, std::span(variables).subspan(2)).pixels);

@@ -111,7 +111,7 @@ TEST_F(Damage, AtRandomIsReadOrRefusedAndNeverFatal) {
         std::pair("H", SHORT_IMG), std::pair("P", LONG_IMG)}) {
     const std::string whole = compressed(how, type);
     ASSERT_EQ(refusal_of(whole), "") << how;
-    for (int trial = 0; trial < (trials != nullptr ? std::atoi(trials) : 150); ++trial) {
+    for (int trial = 0; trial < (trials != nullptr ? std::stoi(trials) : 150); ++trial) {
       std::string bytes = whole;
       if (trial % 2 == 0) {
         bytes = with_card(bytes, keywords[random() % keywords.size()],

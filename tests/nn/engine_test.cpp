@@ -91,6 +91,7 @@ void expect_true_gradients(const Case& c, Mode mode) {
     return std::inner_product(output.begin(), output.end(), weights.begin(), 0.);
   };
   std::vector<double> slopes;
+  slopes.reserve(c.network.blocks.size());
   for (const Block& block : c.network.blocks) {
     slopes.push_back(block.trainable() ? (loss(block, 1e-8) - loss(block, -1e-8)) / 2e-8 : 0);
   }

@@ -21,7 +21,7 @@ namespace {
 
 long setting(const char* name) {
   const char* value = std::getenv(name);
-  return value == nullptr ? -1 : std::atol(value);
+  return value == nullptr ? -1 : std::strtol(value, nullptr, 10);
 }
 
 template <class Function>

@@ -24,11 +24,10 @@ const dnnl::engine& cpu() {
 
 /// Version 3 takes a primitive's arguments directly; version 2 wraps them in a `desc`.
 template <class Primitive, class... Shape, class... Hint>
-typename Primitive::primitive_desc describe(const std::tuple<Shape...>& shape,
-                                            const dnnl::primitive_attr& attributes,
-                                            const Hint&... hint) {
+Primitive::primitive_desc describe(const std::tuple<Shape...>& shape,
+                                   const dnnl::primitive_attr& attributes, const Hint&... hint) {
   return std::apply(
-      [&](const auto&... arguments) -> typename Primitive::primitive_desc {
+      [&](const auto&... arguments) -> Primitive::primitive_desc {
 #if DNNL_VERSION_MAJOR >= 3
         return {cpu(), arguments..., hint..., attributes};
 #else
@@ -111,9 +110,8 @@ class DirectConvolution final : public Operator {
  private:
   template <class Primitive>
   struct Step {
-    explicit Step(const typename Primitive::primitive_desc& what)
-        : description(what), primitive(what) {}
-    typename Primitive::primitive_desc description;
+    explicit Step(const Primitive::primitive_desc& what) : description(what), primitive(what) {}
+    Primitive::primitive_desc description;
     Primitive primitive;
   };
 

@@ -98,10 +98,10 @@ class Accidents : public SmallSurvey {
   }
 
   void run_a_part() {
-    const auto number = static_cast<int>(random_.integer(1, kParts));
+    const int number = random_.integer(1, kParts);
     const bool killed = random_.chance(0.4);
     std::string faults = killed ? fmt::format("KILL_AT={} ", random_.integer(1, 200)) : "";
-    if (random_.chance(0.5)) faults += at_read(static_cast<int>(random_.integer(1, 6)), accident());
+    if (random_.chance(0.5)) faults += at_read(random_.integer(1, 6), accident());
     const std::string arguments =
         part(number) + " --checkpoint-interval 0" + (random_.chance(0.3) ? " --overwrite" : "");
     SCOPED_TRACE(faults + " " + arguments);
@@ -127,7 +127,7 @@ class Accidents : public SmallSurvey {
 
 TEST_F(Accidents, EndInTheOutputOfAnUndisturbedRunOrNameTheFile) {
   const char* trials = std::getenv("SKYSHARP_TRIALS");
-  for (int seed = 1; seed <= (trials != nullptr ? std::atoi(trials) : 4) && !HasFailure(); ++seed) {
+  for (int seed = 1; seed <= (trials != nullptr ? std::stoi(trials) : 4) && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     trial(seed);
   }

@@ -28,6 +28,7 @@ EarlierWork EarlierWork::of(results::OutputFile& file) {
   RunSettings run;
   load_toml_text(file.get_text("run/configuration"), file.path(), run.options());
   std::vector<bool> fractional;
+  fractional.reserve(run.copy_columns.size());
   for (const std::string& name : run.copy_columns)
     fractional.push_back(file.type("objects/" + name) != Type::int64);
 

@@ -42,7 +42,8 @@ void work_in_rounds(const parallel::World& world, const RunSettings& settings, c
       if (stop_requested()) queue.close();
       if (!world.root()) return;
       Count so_far = earlier_rounds;
-      if (too_many_failures(so_far += queue.tally(), settings, plan)) alarm = so_far;
+      so_far += queue.tally();
+      if (too_many_failures(so_far, settings, plan)) alarm = so_far;
       if (alarm || round.seconds() > settings.checkpoint_interval) queue.close();
       progress.show(done + queue.tally().objects);
     };
