@@ -1,5 +1,7 @@
 #include "io/table_reader.hpp"
 
+#include <ranges>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -21,6 +21,7 @@ struct Solution {
   bool converged = true;
   /// If the result is a linear filter's: the gain that it gave `Misfit::matched`.
   Image gain{};
+  bool fixed_gain = false;  ///< whether that gain owes nothing to the data
 };
 
 struct StoppingRule {

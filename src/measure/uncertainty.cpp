@@ -43,13 +43,12 @@ struct LinearResponse {
   /// The method's own filter, or if it has none, that with this multiple of SURE's lambda.
   LinearResponse(const Restoration& object, float multiple) {
     const Likelihood& likelihood = object.likelihood;
-    const bool own = object.gain.size() > 0;
     const Image gain =
-        own ? object.gain
+        object.gain.size() > 0
+            ? object.gain
             : likelihood.filter(Penalty::smooth, multiple * likelihood.cautious_lambda()).gain;
     const Image passed = gain * likelihood.misfit().power;
-    // What a filter's own result has lost, nothing makes up for.
-    transfer = own ? Image::Ones(gain.rows(), gain.cols()) : Image(passed / likelihood.target());
+    transfer = passed / likelihood.target();
     noise_power = passed * gain * (1 - likelihood.noise().error / likelihood.noise().power) *
                   static_cast<float>(variance_on(object));
     const double wider = object.target_sigma * object.target_sigma - kTargetSigma * kTargetSigma;

@@ -10,7 +10,9 @@ Restorer make_tikhonov(const Settings& settings) {
   return [choice = lambda_choice(settings.arguments)](const Likelihood& likelihood) {
     const float lambda = likelihood.lambda(Penalty::smooth, choice);
     Likelihood::Filter filter = likelihood.filter(Penalty::smooth, lambda);
-    return math::Solution{.pixels = likelihood.apply(filter), .gain = std::move(filter.gain)};
+    return math::Solution{.pixels = likelihood.apply(filter),
+                          .gain = std::move(filter.gain),
+                          .fixed_gain = !choice.rule};
   };
 }
 

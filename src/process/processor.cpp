@@ -145,6 +145,11 @@ Flags Processor::restore(const Source& source, const Eigen::Matrix2d& jacobian,
   const float sum = pixels.sum();
   if (settings_.target_fwhm > kTargetFwhm)
     pixels = cut(widened(restored, settings_.target_fwhm), kept.within(window));
+  // A fixed filter passes the noise on exactly as is calculated.
+  const methods::Calibration calibration = solution.fixed_gain ? methods::Calibration{}
+                                           : method.preprocessing
+                                               ? settings_.of_method.model.calibration
+                                               : method.calibration;
   use({source,
        jacobian,
        cutout,
@@ -153,7 +158,7 @@ Flags Processor::restore(const Source& source, const Eigen::Matrix2d& jacobian,
        {kept.placed_in({cutout.top, cutout.left}), std::move(pixels)},
        sum,
        settings_.target_fwhm / kFwhmPerSigma,
-       method.preprocessing ? settings_.of_method.model.calibration : method.calibration,
+       calibration,
        solution.iterations,
        std::move(solution.gain)});
   return (solution.converged ? 0 : bit(Flag::not_converged)) |
