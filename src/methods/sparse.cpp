@@ -42,7 +42,7 @@ Method sparse() {
   return {.name = "sparse",
           .make_restorer = make_sparse,
           .parameters = {lambda_multiplier()},
-          .calibration = {{1.00, 0.86, 0.44}, {2.02, 0.74, 0.11}}};
+          .calibration = {{1.02, 0.91, 0.40}, {1.75, 0.90, 0.09}}};
 }
 
 }  // namespace skysharp::methods

@@ -56,7 +56,7 @@ Method tikhonet() {
           .make_restorer = make_tikhonet,
           .parameters = {lambda_rule(), lambda_multiplier()},
           .preprocessing = {{.fold = 1, .inputs = {1}, .outputs = 1, .encode = encode}},
-          .calibration = {{1.10, 0.86, 0.20}, {1.50, 0.74, 0.13}},
+          .calibration = {{1.09, 1.14, 0.18}, {1.32, 0.77, 0.12}},
           .covers_stamp = true};
 }
 

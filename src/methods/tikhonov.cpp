@@ -22,7 +22,7 @@ Method tikhonov() {
   return {.name = "tikhonov",
           .make_restorer = make_tikhonov,
           .parameters = {lambda_rule(), lambda_multiplier()},
-          .calibration = {{1.11, 1.05, 0.50}, {1.57, 0.57, 0.11}}};
+          .calibration = {{1.26, 1.01, 0.71}, {1.14, 0.00, 0.12}}};
 }
 
 }  // namespace skysharp::methods

@@ -10,23 +10,18 @@
 namespace skysharp::prepare {
 namespace {
 
-/// The filter shrinks at the edges to stay symmetric, so that a slope passes unchanged.
-Image median_filtered(const Image& levels) {
-  Image filtered(levels.rows(), levels.cols());
-  for (Index row = 0; row < levels.rows(); ++row) {
-    for (Index col = 0; col < levels.cols(); ++col) {
-      const Index rows = row == 0 || row + 1 == levels.rows() ? 1 : 3;
-      const Index cols = col == 0 || col + 1 == levels.cols() ? 1 : 3;
-      filtered(row, col) = math::median(crop(levels, Box::around(row, col, rows, cols)));
-    }
-  }
-  return filtered;
-}
-
 /// NaN in the cells that have too few blocks.
 Image cell_levels(const Image& means, Index cell) {
   return for_cells(Box::of(means), cell / kBlock,
                    [&](const Box& box) { return blank_level(crop(means, box)); });
+}
+
+Image sums_of_nine(const Image& values) {
+  const Image padded = cut(values, Box::of(values).grown(1));
+  const Image down = padded.topRows(values.rows()) + padded.middleRows(1, values.rows()) +
+                     padded.bottomRows(values.rows());
+  return down.leftCols(values.cols()) + down.middleCols(1, values.cols()) +
+         down.rightCols(values.cols());
 }
 
 /// Discards the blocks on and around objects, whose wings are too faint to be clipped one by one.

@@ -1,5 +1,7 @@
 #include "prepare/cells.hpp"
 
+#include "math/statistics.hpp"
+
 namespace skysharp::prepare {
 namespace {
 
@@ -25,12 +27,16 @@ Image stretched(const Image& cells, const Box& size) {
   return stretch_rows(stretch_rows(cells.transpose(), size.cols).transpose(), size.rows);
 }
 
-Image sums_of_nine(const Image& values) {
-  const Image padded = cut(values, Box::of(values).grown(1));
-  const Image down = padded.topRows(values.rows()) + padded.middleRows(1, values.rows()) +
-                     padded.bottomRows(values.rows());
-  return down.leftCols(values.cols()) + down.middleCols(1, values.cols()) +
-         down.rightCols(values.cols());
+Image median_filtered(const Image& levels) {
+  Image filtered(levels.rows(), levels.cols());
+  for (Index row = 0; row < levels.rows(); ++row) {
+    for (Index col = 0; col < levels.cols(); ++col) {
+      const Index rows = row == 0 || row + 1 == levels.rows() ? 1 : 3;
+      const Index cols = col == 0 || col + 1 == levels.cols() ? 1 : 3;
+      filtered(row, col) = math::median(crop(levels, Box::around(row, col, rows, cols)));
+    }
+  }
+  return filtered;
 }
 
 }  // namespace skysharp::prepare

@@ -24,7 +24,8 @@ Image for_cells(const Box& whole, Index side, Summarise summarise) {
 /// Bilinear between the cells' centres, and beyond them.
 Image stretched(const Image& cells, const Box& size);
 
-/// Of each value and its neighbours.
-Image sums_of_nine(const Image& values);
+/// Over 3 x 3 cells. The filter shrinks at the edges to stay symmetric, so that a slope passes
+/// unchanged.
+Image median_filtered(const Image& levels);
 
 }  // namespace skysharp::prepare

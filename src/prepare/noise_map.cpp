@@ -67,9 +67,9 @@ Image measure_relative_sigma(const ImageView& pixels) {
   math::bridge_gaps(cells);
 
   // Each cell takes the value of the widest region that it agrees with.
-  const Image around = sums_of_nine(cells) / sums_of_nine(Image::Ones(cells.rows(), cells.cols()));
+  const Image around = median_filtered(cells);
   cells = ((cells - around).abs() > tolerance)
-              .select(cells, (around.abs() > tolerance / 2.5F).select(around, 0));
+              .select(cells, (around.abs() > tolerance / 1.5F).select(around, 0));
   if ((cells == 0).all()) return {};
   const Image sigmas = (cells / 2).exp();
   return stretched(sigmas, Box::of(pixels)).max(sigmas.minCoeff());

@@ -36,8 +36,7 @@ struct Outskirts {
 /// Wings fall off, and sky does not. Two frames around the core tell them apart.
 Outskirts examine_outskirts(const Image& image) {
   constexpr Index kLeastReach = 6;
-  /// Wings fall about as the third power of the radius, and never as slowly as this one.
-  constexpr float kWingPower = 3;
+  /// Wings never fall as slowly as this power of the radius.
   constexpr float kShallowestPower = 1.5F;
   /// Of the peak. Frames that differ by more lie on the core.
   constexpr float kOnCore = 0.03F;
@@ -55,12 +54,18 @@ Outskirts examine_outskirts(const Image& image) {
   const float ratio =
       static_cast<float>(2 * reach + 1 - lines) / static_cast<float>(2 * nearer + 1 - lines);
   const float level = math::median(outer_frame);
-  const float fall = std::max(math::median(frame_at(nearer)) - level, 0.F);
+  const float inner_level = math::median(frame_at(nearer));
+  const float fall = std::max(inner_level - level, 0.F);
   const auto under_wings = [&](float power) { return level - fall / (std::pow(ratio, power) - 1); };
   const float error = 4 * noise / std::sqrt(static_cast<float>(outer_frame.size()));
   const bool has_sky = (level < -error || under_wings(kShallowestPower) > error) &&
                        fall < kOnCore * (image(row, col) - level);
-  return {has_sky ? under_wings(kWingPower) : 0, noise};
+  if (!has_sky) return {0, noise};
+  // A third frame, as much nearer again, tells how fast these wings fall.
+  const float growth =
+      (math::median(frame_at(std::max(2 * nearer / 3 + 1, lines))) - inner_level) / (fall + 1e-30F);
+  return {under_wings(std::clamp(std::log(std::max(growth, 1.F)) / std::log(ratio), 3.F, 6.F)),
+          noise};
 }
 
 /// The centroid of what is above that share of the peak, as (row, column).

@@ -22,7 +22,8 @@ constexpr float kMostShotNoise = 2;
 constexpr float kFringes = 3;
 
 constexpr int kRingsPerCycle = 32;
-constexpr int kRings = 25;
+/// The last holds the corners too, which have few modes.
+constexpr int kRings = 18;
 using RingValues = Eigen::Array<float, kRings, 1>;
 
 /// Modes of nearly one frequency.
@@ -30,7 +31,7 @@ class Rings {
  public:
   Rings(Index rows, Index cols)
       : frequencies_(math::frequencies(rows, cols)),
-        radius_(frequencies_->squared.sqrt() * kRingsPerCycle),
+        radius_((frequencies_->squared.sqrt() * kRingsPerCycle).min(kRings - 1.001F)),
         nearest_(radius_.round().cast<int>()),
         modes_(sums(radius_, radius_, radius_).row(3)) {}
 
@@ -162,10 +163,11 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
 
   const auto [of_colour, of_data, passed] = rings.means(colour, data_power, psf_power);
   const RingValues noise = declared * of_colour;
-  const RingValues scatter = noise * (2 / rings.modes().max(1.F)).sqrt();
-  const RingValues above = of_data - noise;
-  const RingValues bound = sky_power_bound(above.max(0.F) + 2 * scatter, passed, rings.modes());
-  const RingValues excess = carried_inwards((above - 3 * scatter - bound * passed).max(0.F));
+  const RingValues spread = (2 / rings.modes().max(1.F)).sqrt();
+  const RingValues above = (of_data - noise).max(0.F);
+  const RingValues bound = sky_power_bound(above + 2 * spread * noise, passed, rings.modes());
+  const RingValues excess =
+      carried_inwards((above - spread * (3 * noise + above) - bound * passed).max(0.F));
   power = declared * colour;
   if (excess[0] > 0) power += rings.spread(excess);
 

@@ -8,6 +8,8 @@ namespace {
 
 /// Times the typical variance. Below it, equal weights lose next to nothing.
 constexpr float kLoose = 3;
+/// In sigmas.
+constexpr float kBeyondDoubt = 5;
 constexpr float kUnknown = 1e20F;
 
 }  // namespace
@@ -25,11 +27,13 @@ Weights::Weights(const Image& pixels, Image declared)
   variance = known.select(variance, kUnknown);
   Image expected = firm;
   if (!even && known.any()) {
-    // Averaged over its neighbours, so that a pixel's own noise does not decide whether it counts.
+    // Unless it is beyond doubt, a pixel's light is averaged with its neighbours', so that its own
+    // noise does not decide whether it counts.
     const math::Separable blur{{0.5F, 0.25F}};
     const Image weight = variance.inverse();
     const Image light =
-        (blur.apply(known.select(pixels * weight, 0)) / blur.apply(weight)).max(0.F);
+        (blur.apply(known.select(pixels * weight, 0)) / blur.apply(weight))
+            .max((known && pixels * weight.sqrt() > kBeyondDoubt).select(pixels, 0));
     // The squared SNR is small in any blank sky, however noisy, and large on the object.
     const Image say = known.select(light.square() * weight + 1, 0);
     typical = say.sum() / (say * weight).sum();

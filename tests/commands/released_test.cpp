@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/files.hpp"
+#include "io/planes.hpp"
 #include "io/table_reader.hpp"
 #include "models/model_file.hpp"
 #include "nn/engine.hpp"
@@ -20,20 +21,24 @@ class FirstRelease : public InFolder {
          std::filesystem::copy_options::recursive);
   }
 
-  static void expect_as_then(const std::string& options, const Path& pinned, double tolerance) {
+  static Results restore(const std::string& options) {
     succeed(
-        "run --stamps stamps/observed.fits --psf stamps/psf.fits --precision f32 "
-        "--output now.h5 --overwrite " +
+        "run --stamps stamps/observed.fits --psf stamps/psf.fits --precision f32 --output now.h5 "
+        "--overwrite " +
         options);
-    Results now("now.h5");
+    return Results("now.h5");
+  }
+
+  static void expect_as_then(const std::string& options, const Path& pinned) {
+    Results now = restore(options);
     Results then(pinned);
     for (std::int64_t row = 0; row < 4; ++row) {
-      EXPECT_LT(relative_error(now.stamp(row), then.stamp(row)), tolerance) << pinned << row;
+      EXPECT_LT(relative_error(now.stamp(row), then.stamp(row)), 1e-3) << pinned << row;
       for (const char* name : {"flux", "size", "size_error", "g1_error"}) {
         const double expected = then.column(name)[row];
         EXPECT_THAT(now.column(name)[row],
                     ::testing::NanSensitiveDoubleNear(
-                        expected, std::isnan(expected) ? 0 : 2 * tolerance * std::abs(expected)))
+                        expected, std::isnan(expected) ? 0 : 2e-3 * std::abs(expected)))
             << pinned << name;
       }
     }
@@ -76,8 +81,16 @@ TEST_F(FirstRelease, ItsPartsMergeAndAreNotOverwrittenUnasked) {
 }
 
 // The noise model and the target have changed since, which moves any result a little.
-TEST_F(FirstRelease, ItsModelsRestoreMuchAsTheyDidAndTrainFurther) {
-  expect_as_then("--model model.h5", "by-model.h5", 0.03);
+TEST_F(FirstRelease, ItsModelsRestoreAsWellAsTheyDidAndTrainFurther) {
+  Results now = restore("--model model.h5");
+  Results then("by-model.h5");
+  const io::Planes truth = io::open_cube({"stamps/truth.fits"});
+  for (std::int64_t row = 0; row < 4; ++row) {
+    EXPECT_LT(relative_error(now.stamp(row), truth.read(row)),
+              1.1 * relative_error(then.stamp(row), truth.read(row)))
+        << row;
+    EXPECT_NEAR(now.column("flux")[row] / then.column("flux")[row], 1, 0.01) << row;
+  }
   succeed(
       "train --method sharpnet --family unet --widths 16 16 --sizes 24 --batch 2 --group 2 "
       "--validation 2 --calibration 0 --epochs 1 --steps 1 --initial model.h5 --output further.h5");
@@ -105,8 +118,8 @@ TEST_F(FirstRelease, ItsModelsIgnoreTheInputsThatAreNewer) {
 // ways.
 TEST_F(FirstRelease, TheShippedModelsRestoreItsStampsAsPinned) {
   for (const std::string method : {"sharpnet", "tikhonet", "admmnet"})
-    expect_as_then("--method " + method, SKYSHARP_SOURCE "/tests/fixtures/pinned/" + method + ".h5",
-                   1e-3);
+    expect_as_then("--method " + method,
+                   SKYSHARP_SOURCE "/tests/fixtures/pinned/" + method + ".h5");
 }
 
 }  // namespace

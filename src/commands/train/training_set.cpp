@@ -13,7 +13,8 @@ namespace {
 
 /// The scatter of a noise level that was measured on a stamp.
 constexpr float kNoiseError = 0.025F;
-/// How much more than any other pattern an error in flux, size or ellipticity counts.
+/// How much more than any other pattern an error in flux or ellipticity counts. A term for the
+/// size would count most for compact truths, and so pull every faint galaxy towards a cusp.
 constexpr float kProbeWeight = 12;
 /// A squared error, in units of the noise, below which there is little left to gain.
 constexpr float kErrorFloor = 9;
@@ -54,9 +55,7 @@ std::vector<Image> make_probes(const Image& truth) {
   const Eigen::ArrayXf across = gaussian(x, 1);
   for (const Image& probe :
        {outer(gaussian(y, 2), gaussian(x, 2)), outer(down * y, across * x),
-        Image(outer(down, across * x.square()) - outer(down * y.square(), across)),
-        Image(outer(down, across * (x.square() - 0.5F)) +
-              outer(down * (y.square() - 0.5F), across))}) {
+        Image(outer(down, across * x.square()) - outer(down * y.square(), across))}) {
     probes.emplace_back(probe.matrix().normalized());
   }
   return probes;

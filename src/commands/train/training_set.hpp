@@ -14,7 +14,7 @@ struct Example {
   Image truth;
   /// 1 where the pixel was observed, and its error counts.
   Image scored;
-  /// Templates of unit norm for the stamp's sum, and the object's flux, ellipticities and size.
+  /// Templates of unit norm for the stamp's sum, the object's flux and its two ellipticities.
   std::vector<Image> probes;
 };
 

@@ -87,7 +87,10 @@ Residual examine_residual(const Restoration& object) {
   }
   const float peak = std::sqrt(strongest);
   // A linear filter takes a known share of the noise with it, which depends on its lambda.
-  const float left = object.gain.size() > 0 ? object.likelihood.noise_left({object.gain}) : 1;
+  float left = 1;
+  if (const Image& support = object.cutout.support; object.gain.size() > 0)
+    left -= (1 - object.likelihood.noise_left({object.gain})) *
+            (support.size() > 0 ? support.mean() : 1);
   const float chi2 = deviates.square().sum() / (observed * left);
   const float largest_chi2 = kVarianceError + 4 * correlation * std::sqrt(2 / (observed * left));
   return {chi2, peak, peak < kStrongestPeak && chi2 < largest_chi2};
