@@ -224,7 +224,7 @@ Method lowrank() {
   return {.name = "lowrank",
           .make_restorer = make_lowrank,
           .parameters = {lambda_multiplier(), threshold_kind(), group_size()},
-          .calibration = {{0.99, 0.78, 1.00}, {1.44, 0.69, 0.34}},
+          .calibration = {{0.99, 0.78, 1.00}, {1.68, 0.69, 0.34}},
           .in_groups = true};
 }
 

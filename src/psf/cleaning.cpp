@@ -91,12 +91,13 @@ Eigen::Vector2d origin_of(const Image& image, const Eigen::Vector2d& central, do
 }
 
 /// Takes the fine detail out wherever the first image has no more of it than its noise explains.
+/// What is taken out is itself made free of smooth light, so that the wings keep their flux.
 void tame_wings(std::vector<Image>& terms, float noise) {
   const math::Separable blur = math::Separable::spline(0);
   const auto detail_of = [&](const Image& image) -> Image { return image - blur.apply(image); };
   const Image share_of_noise =
       (2 * blur.apply((detail_of(terms[0]) / noise).square()).inverse()).min(1.F);
-  for (Image& term : terms) term -= share_of_noise * detail_of(term);
+  for (Image& term : terms) term -= detail_of(share_of_noise * detail_of(term));
 }
 
 }  // namespace

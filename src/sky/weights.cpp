@@ -38,9 +38,8 @@ Weights::Weights(const Image& pixels, Image declared)
     const Image say = known.select(light.square() * weight + 1, 0);
     typical = say.sum() / (say * weight).sum();
     // Shot noise makes the core noisier still, but nothing else tells of the core.
-    const float sigma = std::sqrt(typical);
-    const float typical_light = say.sum() / (say / (light + sigma)).sum();
-    expected = typical * (1 + light / typical_light);
+    const float per_light = (say * light).sum() / ((say * (say - 1)).sum() + 1);
+    expected = typical + std::min(per_light, std::sqrt(typical)) * light;
   }
   firm = (variance < kLoose * expected).cast<float>();
   all_firm = firm.minCoeff() > 0;
