@@ -6,8 +6,13 @@ set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-conda-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER aarch64-conda-linux-gnu-g++)
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT})
-# Notes on how GCC 9 passed arguments.
-set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)
+# The compiler does not know Debian's folders for each architecture.
+set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
+set(libraries ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu)
+set(CMAKE_C_FLAGS_INIT "-B${libraries} -idirafter ${CMAKE_SYSROOT}/usr/include/aarch64-linux-gnu")
+set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT} -Wno-psabi")  # Notes on how GCC 9 passed arguments.
+set(CMAKE_EXE_LINKER_FLAGS_INIT
+  "-static-libstdc++ -Wl,-rpath-link,${libraries}:${CMAKE_SYSROOT}/lib/aarch64-linux-gnu")
 
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
