@@ -49,6 +49,7 @@ Eigen::Matrix<double, kPowers, kPowers> moments(const ImageView& image, const Ap
       crop(image, box).matrix().lazyProduct(across);
   Eigen::Matrix<double, kPowers, kPowers> sums =
       down.transpose().lazyProduct(rows).template cast<double>();
+  if (!aperture.undersampled) return sums;
   sums(2, 0) /= sampling_bias(sums(2, 0) / sums(0, 0), aperture.row);
   sums(0, 2) /= sampling_bias(sums(0, 2) / sums(0, 0), aperture.col);
   return sums;
@@ -76,7 +77,7 @@ std::optional<Shape> adaptive_shape(const ImageView& image, Aperture start) {
     const Eigen::Vector2d shift = offset * std::min(weight / (weight - spread), 2.);
     const double sigma = std::max(size, kSmallestSigma);
     const double change = std::max(shift.norm(), std::abs(sigma - aperture.sigma));
-    aperture = {aperture.row + shift[0], aperture.col + shift[1], sigma};
+    aperture = {aperture.row + shift[0], aperture.col + shift[1], sigma, aperture.undersampled};
     if (change < kTolerance * sigma) return Shape{aperture, size};
   }
   return std::nullopt;

@@ -12,6 +12,8 @@ struct Aperture {
   double row = 0;
   double col = 0;
   double sigma = 2;
+  /// Whether the image holds samples of light that is finer than its pixels, as the target is.
+  bool undersampled = false;
 
   /// On pixel [rows / 2, cols / 2].
   static Aperture central(const ImageView& image) {

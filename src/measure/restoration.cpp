@@ -53,6 +53,7 @@ std::optional<Shape> Restoration::find_shape() const {
     if (cut(pixels, centre).maxCoeff() < kEmptyCentre * pixels.maxCoeff())
       start = Aperture::on_peak(pixels);
   }
+  start.undersampled = !band_limited;
   return adaptive_shape(pixels, start);
 }
 

@@ -24,6 +24,7 @@ struct Restoration {
   float sum;
   double target_sigma;
   methods::Calibration calibration;
+  bool band_limited = false;  ///< see Method
   int iterations = 0;
   Image gain{};  ///< see math::Solution
 

@@ -5,6 +5,8 @@
 
 #include <numbers>
 
+#include "measure/aperture_flux.hpp"
+
 namespace skysharp::measure {
 namespace {
 
@@ -29,10 +31,9 @@ double variance_on(const Restoration& object) {
   const Likelihood& likelihood = object.likelihood;
   if (likelihood.noise().shot == 0 && likelihood.stamp().variance.size() == 0) return 1;
   const Aperture& aperture = object.shape->aperture;
-  const ImageView firm = object.on_result(likelihood.weights().firm);
-  return std::max(radial_moments(object.variance() * firm, aperture).r2 /
-                      std::max(radial_moments(firm, aperture).r2, 1e-6),
-                  1.);
+  const Image variance = PixelTrust(object).variance;
+  const Image even = Image::Ones(variance.rows(), variance.cols());
+  return std::max(radial_moments(variance, aperture).r2 / radial_moments(even, aperture).r2, 1.);
 }
 
 /// A linear restoration of the data, for each mode.

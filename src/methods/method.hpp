@@ -39,6 +39,8 @@ struct Method {
   std::optional<Preprocessing> preprocessing{};
   /// Of its errors. A model has its own, but for those of version 0.1.0, which take this.
   Calibration calibration{};
+  /// Whether its results hold nothing beyond the Nyquist frequency, which the target does.
+  bool band_limited = false;
   /// Whether it restores every pixel of a ready-cut stamp, and not only those that hold light.
   bool covers_stamp = false;
   /// Whether it couples objects: see lowrank.hpp.

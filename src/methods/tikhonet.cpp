@@ -57,6 +57,7 @@ Method tikhonet() {
           .parameters = {lambda_rule(), lambda_multiplier()},
           .preprocessing = {{.fold = 1, .inputs = {1}, .outputs = 1, .encode = encode}},
           .calibration = {{1.09, 1.14, 0.18}, {1.32, 0.77, 0.12}},
+          .band_limited = true,
           .covers_stamp = true};
 }
 

@@ -22,7 +22,8 @@ Method tikhonov() {
   return {.name = "tikhonov",
           .make_restorer = make_tikhonov,
           .parameters = {lambda_rule(), lambda_multiplier()},
-          .calibration = {{1.26, 1.01, 0.71}, {1.14, 0.00, 0.12}}};
+          .calibration = {{1.26, 1.01, 0.71}, {1.14, 0.00, 0.12}},
+          .band_limited = true};
 }
 
 }  // namespace skysharp::methods

@@ -16,10 +16,13 @@ namespace skysharp::prepare {
 void apply_weights(Observation& tile, Image map, const std::string& type) {
   /// A pixel this many times noisier than the quietest is how some maps mark a bad one.
   constexpr float kUselessNoise = 1e4F;
+  constexpr Index kSmallMap = 20000;
   if (type == "variance") map = map.sqrt();
   if (type == "invvar" || type == "relative") map = map.sqrt().inverse();
   // Bad pixels may be most of a tile, so the good ones are found from the quietest.
-  const Image sample = map(Eigen::seq(0, map.rows() - 1, 7), Eigen::seq(0, map.cols() - 1, 7));
+  const Index step = map.size() > kSmallMap ? 7 : 1;
+  const Image sample =
+      map(Eigen::seq(0, map.rows() - 1, step), Eigen::seq(0, map.cols() - 1, step));
   const float quiet = math::quantile((sample > 0).select(sample, kMissing), 0.002);
   map *= 1 / quiet;
   if (type != "relative") tile.declared_sigma = quiet;

@@ -159,6 +159,7 @@ Flags Processor::restore(const Source& source, const Eigen::Matrix2d& jacobian,
        sum,
        settings_.target_fwhm / kFwhmPerSigma,
        calibration,
+       method.band_limited,
        solution.iterations,
        std::move(solution.gain)});
   return (solution.converged ? 0 : bit(Flag::not_converged)) |

@@ -37,7 +37,7 @@ struct Outskirts {
 Outskirts examine_outskirts(const Image& image) {
   constexpr Index kLeastReach = 6;
   /// Wings never fall as slowly as this power of the radius.
-  constexpr float kShallowestPower = 1.5F;
+  constexpr float kShallowestPower = 1;
   /// Of the peak. Frames that differ by more lie on the core.
   constexpr float kOnCore = 0.03F;
   const auto [row, col] = peak_of(image);
@@ -54,6 +54,8 @@ Outskirts examine_outskirts(const Image& image) {
   const float ratio =
       static_cast<float>(2 * reach + 1 - lines) / static_cast<float>(2 * nearer + 1 - lines);
   const float level = math::median(outer_frame);
+  // Noise that is large beside the level would make some pixels negative. Diffraction rings do not.
+  if (outer_frame.minCoeff() >= 0 && level < 2 * math::robust_sigma(outer_frame - level)) return {};
   const float inner_level = math::median(frame_at(nearer));
   const float fall = std::max(inner_level - level, 0.F);
   const auto under_wings = [&](float power) { return level - fall / (std::pow(ratio, power) - 1); };

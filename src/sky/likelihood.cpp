@@ -12,6 +12,10 @@ constexpr Index kMargin = 8;
 constexpr float kCaution = 1.4F;
 /// The misfit, in sigma, that a filled pixel may keep.
 constexpr float kFillTolerance = 0.3F;
+/// A pixel of less weight than this is as good as missing.
+constexpr float kLeastWeight = 1e-3F;
+/// Of the window.
+constexpr float kLargeFill = 0.15F;
 
 /// Whether any strip of 2 x 8 pixels on the border holds light at 4 sigma.
 bool has_bright_border(const Image& pixels, float sigma) {
@@ -76,11 +80,15 @@ void Likelihood::set_data(const Image& pixels) {
 void Likelihood::fill(Image& pixels, const Image& measured) {
   const math::LoosePixels loose{1 - weights_.firm, measured.isFinite().select(measured, 0),
                                 weights_.hold()};
-  for (int round = 0; round < (grid_ == window_ ? 1 : 2); ++round) {
+  // A smooth error pulls on a noisy pixel only as hard as that pixel's weight.
+  const bool weighted = (loose.weight > kLeastWeight).any();
+  const float tolerance = kFillTolerance * (weighted ? kLeastWeight : 1);
+  const bool large = grid_ != window_ || (weighted && loose.mask.mean() > kLargeFill);
+  for (int round = 0; round < (large ? 2 : 1); ++round) {
     set_data(pixels);
     const Image penalty = linear_penalty();
     math::inpaint(pixels, loose, penalty / ((misfit_.power + penalty) * noise_.power),
-                  kFillTolerance / std::sqrt(noise_.level));
+                  tolerance / std::sqrt(noise_.level));
   }
 }
 

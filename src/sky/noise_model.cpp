@@ -187,7 +187,8 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   }
   stray *= (quiet_share * variance(weights.variance, light)).rsqrt();
   if (shot > 0) power = power.max((declared + shot * mean_light) * colour);
-  if (caution > 0) power += std::pow(caution * light.maxCoeff(), 2.F);
+  const float added = caution > 0 ? std::pow(caution * light.maxCoeff(), 2.F) : 0;
+  power += added;
   level = mean(power);
 
   const Image signal = data_power * (1 - quiet).square();
@@ -200,6 +201,7 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   relative_error = std::clamp(std::sqrt(std::max(unexplained, 0.F) / (mean(signal) + 1)),
                               kLeastRelativeError, kMostRelativeError);
   power += error;
+  error += added;
 }
 
 }  // namespace skysharp

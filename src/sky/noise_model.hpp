@@ -33,7 +33,7 @@ class NoiseModel {
   NoiseModel(const Evidence& evidence, float caution);
 
   Image power;      ///< for each mode, as the variance of the white noise that has as much
-  Image error;      ///< the part of that which is in proportion to the light, and is not random
+  Image error;      ///< the part of that which is not random
   float level = 1;  ///< the mean variance of a pixel, without the error in proportion to the light
   float shot = 0;   ///< the variance that a unit of light adds to its pixel
   /// The share of its light by which a pixel may differ from the best model.

@@ -52,7 +52,12 @@ Image Weights::bridged(const Image& pixels) const {
   if (all_firm) return pixels;
   Image guess = (firm > 0).select(pixels, kMissing);
   math::bridge_gaps(guess);
-  return pixels.isFinite().select(guess + (pixels - guess) * typical / variance, guess);
+  // A bridge across a wide, noisy region would carry the object's light into it.
+  const math::Separable blur = math::Separable::box(2);
+  const Image weight = pixels.isFinite().select(typical / variance, 0);
+  const Image loose_mean =
+      blur.apply(pixels.isFinite().select(pixels * weight, 0)) / (blur.apply(weight) + 1e-6F);
+  return (firm > 0 || weight == 0 || blur.apply(firm) > 0.5F).select(guess, loose_mean);
 }
 
 }  // namespace skysharp

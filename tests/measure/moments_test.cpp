@@ -54,8 +54,8 @@ TEST(Shear, TurnsAndReflectsWithTheFrame) {
 TEST(Moments, AStarsSizeDoesNotDependOnWhereItFallsOnAPixel) {
   for (const double phase : {0., 0.15, 0.3, 0.5}) {
     const Image star = Blob{10 + phase, 10 - phase / 2, kTargetSigma}.draw(21);
-    EXPECT_NEAR(measure::adaptive_shape(star, measure::Aperture::central(star))->size, kTargetSigma,
-                0.002)
+    EXPECT_NEAR(measure::adaptive_shape(star, {.row = 10, .col = 10, .undersampled = true})->size,
+                kTargetSigma, 0.002)
         << phase;
   }
 }

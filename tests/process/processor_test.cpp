@@ -63,6 +63,14 @@ TEST(Processor, FluxFollowsTheDataWhenTheRestorationIsWrong) {
   EXPECT_NEAR(result.rows[0][processor.schema().key<float>("restored_flux")], 6500, 15);
 }
 
+TEST(Processor, AFilteredStarBetweenTwoPixelsStaysRound) {
+  const process::Settings settings{.method = &methods::find_method("tikhonov")};
+  process::Processor processor(settings);
+  process::Processor::Result result = processor.process(process::stamp_scene(
+      2e4F * Blob{24, 23.5, 1.5}.draw(48) + noise(48, 48), Blob{10, 10, 1.5}.draw(21)));
+  EXPECT_NEAR(result.rows[0][processor.schema().key<float>("g1")], 0, 0.05);
+}
+
 /// Tikhonov's filter, with stripes across the object unless the likelihood has that much caution.
 template <int kPerMille>
 methods::Method striping() {

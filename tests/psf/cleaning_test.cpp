@@ -1,6 +1,7 @@
 #include "psf/cleaning.hpp"
 
-#include "math/fft.hpp"
+#include <numbers>
+
 #include "support.hpp"
 
 namespace skysharp::testing {
@@ -23,6 +24,18 @@ TEST(PsfCleaning, LeavesASoundPsfAsItIs) {
     EXPECT_LT(relative_error(cleaned.pixels, given), 1e-3) << given.rows();
     EXPECT_TRUE(cleaned.repair.offset.isZero());
     EXPECT_EQ(cleaned.repair.sky, 0);
+  }
+}
+
+TEST(PsfCleaning, DoesNotTakeDiffractionRingsForSky) {
+  for (int i = 0; i < 20; ++i) {
+    const double scale = 1.8 + 0.16 * i;  // lambda / D
+    const Image airy = Image::NullaryExpr(33, 33, [&](Index row, Index col) {
+      const double x = std::numbers::pi * std::hypot(row - 16, col - 16) / scale + 1e-9;
+      return static_cast<float>(
+          std::pow((std::cyl_bessel_j(1, x) - 0.3 * std::cyl_bessel_j(1, 0.3 * x)) / x, 2));
+    });
+    EXPECT_NEAR(psf::clean(airy).pixels.sum() / airy.sum(), 1, 1e-3) << scale;
   }
 }
 

@@ -91,6 +91,7 @@ Residual examine_residual(const Restoration& object) {
   if (const Image& support = object.cutout.support; object.gain.size() > 0)
     left -= (1 - object.likelihood.noise_left({object.gain})) *
             (support.size() > 0 ? support.mean() : 1);
+  left = std::max(left, 1 / observed);
   const float chi2 = deviates.square().sum() / (observed * left);
   const float largest_chi2 = kVarianceError + 4 * correlation * std::sqrt(2 / (observed * left));
   return {chi2, peak, peak < kStrongestPeak && chi2 < largest_chi2};

@@ -107,6 +107,25 @@ TEST_F(CountedField, ErrorsFollowTheLambdaThatWasUsed) {
   }
 }
 
+TEST_F(CountedField, AStepInDepthThroughAGalaxyInventsNoLight) {
+  const Image light = mean_counts(1, 50) - 1;
+  Image variance = Image::Ones(kCell, kCell);
+  for (const float ratio : {4.F, 100.F}) {
+    variance.rightCols(kCell / 2 - 2) = ratio;
+    const Image map = variance.replicate(kAcross, kAcross);
+    write_image("variance.fits", map);
+    Results results = run_on(light + map.sqrt() * noise(map.rows(), map.cols()),
+                             "--weight variance.fits --weight-type variance --sky none");
+    const Image fluxes = column(results, "flux");
+    EXPECT_NEAR(fluxes.mean(), flux_,
+                0.01 * flux_ + 3 * math::median(column(results, "flux_error")) / kAcross)
+        << ratio;
+    EXPECT_NEAR(error_ratio(results, "flux"), 1, 0.35) << ratio;
+    EXPECT_NEAR(math::median(column(results, "size")), std::hypot(std::sqrt(2.6 * 1.8), 0.6), 0.1)
+        << ratio;
+  }
+}
+
 TEST_F(CountedField, TheOutputRecordsWhatWasWrongWithThePsf) {
   const Image image = counted(mean_counts(1000, 100));
   const Image star = Blob{21.5, 17, 1.5}.draw(40);
