@@ -34,7 +34,13 @@ float filtered_excess(const Noise& noise) {
 /// With SExtractor's default filter, area and deblending.
 Positions detect(const Observation& tile, double threshold, const std::string& name) {
   if (!(tile.noise.noise.sigma > 0)) return {};
-  Image significance = tile.pixels / (tile.noise.noise.sigma * filtered_excess(tile.noise.noise));
+  constexpr float kLeastArea = 5;
+  const Noise& noise = tile.noise.noise;
+  const float sigma = noise.sigma * filtered_excess(noise);
+  // Correlated noise makes wider peaks too.
+  const auto area = static_cast<int>(
+      std::lround(kLeastArea * std::max(std::pow(noise.large_scale_sigma() / sigma, 2.F), 1.F)));
+  Image significance = tile.pixels / sigma;
   if (tile.relative_sigma.size() > 0) significance /= tile.relative_sigma;
   math::bridge_gaps(significance);
 
@@ -46,7 +52,7 @@ Positions detect(const Observation& tile, double threshold, const std::string& n
   sep_set_extract_pixstack(significance.size() + 1);
   sep_set_sub_object_limit(1 << 14);
   sep_catalog* found = nullptr;
-  const int status = sep_extract(&image, static_cast<float>(threshold), SEP_THRESH_ABS, 5,
+  const int status = sep_extract(&image, static_cast<float>(threshold), SEP_THRESH_ABS, area,
                                  kFilter.data(), 3, 3, SEP_FILTER_CONV, 32, 0.005, 1, 1, &found);
   const std::unique_ptr<sep_catalog, decltype(&sep_catalog_free)> owner(found, sep_catalog_free);
   if (status != 0) {
