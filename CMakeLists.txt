@@ -26,6 +26,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -fno-math-errno -fopenmp-s
   -fno-semantic-interposition)
 # GCC does not see that Eigen has set an array's values.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+# GCC 16 draws other random floats than earlier compilers do. A seed must give the same noise with each.
+add_compile_definitions(_GLIBCXX_USE_OLD_GENERATE_CANONICAL)
 
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
