@@ -64,6 +64,8 @@ Image measure_relative_sigma(const ImageView& pixels) {
   const Image line = cells.reshaped<Eigen::RowMajor>(1, cells.size());
   const float tolerance = std::max(
       kLeastTolerance, 2.8F * math::robust_sigma(line.leftCols(pairs) - line.rightCols(pairs)));
+  // Cells of another depth have pulled the median their way.
+  cells -= math::median((cells.abs() <= tolerance).select(cells, kMissing));
   math::bridge_gaps(cells);
 
   // Each cell takes the value of the widest region that it agrees with.
