@@ -39,7 +39,7 @@ TEST_F(Shears, OfACubeAreUnbiasedInBothComponents) {
   std::vector<Image> stamps;
   std::vector<Image> noises;
   std::string truth = "TRUE_G1,TRUE_G2\n";
-  for (int i = 0; i < 400; ++i) {  // In fours: at right angles, and under opposite shears.
+  for (int i = 0; i < 1600; ++i) {  // In fours: at right angles, and under opposite shears.
     const double turn = i % 2 == 0 ? 1 : -1;
     const int angle = i / 4;
     const double plus = turn * std::cos(angle);
@@ -48,7 +48,7 @@ TEST_F(Shears, OfACubeAreUnbiasedInBothComponents) {
       stamps.emplace_back(
           2000 * observed(Eigen::Matrix2d{{3 + plus, cross}, {cross, 3 - plus}}, {g, -g}) +
           noise(32, 32, i));
-      noises.push_back(noise(32, 32, 1000 + i));
+      noises.push_back(noise(32, 32, 10000 + i));
       truth += fmt::format("{},{}\n", g, -g);
     }
   }
@@ -59,7 +59,7 @@ TEST_F(Shears, OfACubeAreUnbiasedInBothComponents) {
   const std::string run = "run --stamps stamps.fits --psf psf.fits --output out.h5 --overwrite ";
   succeed(run + "--shear --noise-stamps noise.fits");
   std::map found = mean_shear("out.h5 --truth truth.csv");
-  EXPECT_EQ(found["objects"], 800);
+  EXPECT_EQ(found["objects"], 3200);
   for (const char* name : {"m1", "m2"}) EXPECT_NEAR(found.at(name), 0, 0.005) << name;
   for (const char* name : {"c1", "c2"}) EXPECT_NEAR(found.at(name), 0, 0.002) << name;
 
