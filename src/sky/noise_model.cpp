@@ -182,8 +182,14 @@ NoiseModel::NoiseModel(const Evidence& evidence, float caution) {
   if (shot == 0) {
     const Image squares = stray.square() * (1 / quiet_share);
     shot = fit_shot_noise(squares, weights, light, mean(quiet.square()));
-    // Where the sky's own noise was understated, the fit would claim more than there is in all.
-    if (shot > 0) shot = std::min(shot, squares.sum() / (weights.observed * mean_light));
+    // The filter spreads a steep core's noise over its wings, which the fit overrates. In all, it
+    // may claim no more than there is.
+    if (shot > 0) {
+      const float scatter = std::sqrt(
+          2 * (variance(weights.variance, light) * weights.firm).square().sum() / quiet_share);
+      const float beyond = ((squares - weights.variance) * weights.firm).sum() + scatter / 2;
+      shot = std::clamp(beyond / (weights.observed * mean_light), 0.F, shot);
+    }
   }
   stray *= (quiet_share * variance(weights.variance, light)).rsqrt();
   if (shot > 0) power = power.max((declared + shot * mean_light) * colour);

@@ -42,11 +42,14 @@ TEST_F(Shears, OfACubeAreUnbiasedInBothComponents) {
   for (int i = 0; i < 1600; ++i) {  // In fours: at right angles, and under opposite shears.
     const double turn = i % 2 == 0 ? 1 : -1;
     const int angle = i / 4;
+    // Galaxies of a single size have biases of up to 0.004, of either sign.
+    const double variance = 2 + 0.5 * (angle % 7);
     const double plus = turn * std::cos(angle);
     const double cross = turn * std::sin(angle);
     for (const double g : {0.02, -0.02}) {
       stamps.emplace_back(
-          2000 * observed(Eigen::Matrix2d{{3 + plus, cross}, {cross, 3 - plus}}, {g, -g}) +
+          2000 * observed(Eigen::Matrix2d{{variance + plus, cross}, {cross, variance - plus}},
+                          {g, -g}) +
           noise(32, 32, i));
       noises.push_back(noise(32, 32, 10000 + i));
       truth += fmt::format("{},{}\n", g, -g);
