@@ -99,7 +99,9 @@ TEST_F(FirstRelease, ItsModelsIgnoreTheInputsThatAreNewer) {
   const nn::Architecture now = model.architecture();
   nn::Engine engine_then(then);
   nn::Engine engine_now(now);
-  engine_then.load(io::Hdf5File("model.h5", io::Hdf5File::Mode::read).get<float>("parameters"));
+  const std::vector stored =
+      io::Hdf5File("model.h5", io::Hdf5File::Mode::read).get<float>("parameters");
+  engine_then.load(stored);
   engine_now.load(model.parameters);
   const Image input = noise(64, now.tensors[0].channels);
   const auto output = [](nn::Engine& engine, const Image& pixels) -> Image {
